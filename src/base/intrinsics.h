@@ -1,0 +1,122 @@
+/* Scalar operations that the CPU and the GPU spell differently. */
+#pragma once
+
+#include "base/compiler.h"
+
+#include <math.h>
+#include <string.h>
+
+#ifdef _OPENMP
+#include <omp.h>
+#endif
+
+/* A constant for `if`, where shared code should take another path on the GPU. */
+#ifdef __CUDA_ARCH__
+#define TS_ON_GPU true
+#else
+#define TS_ON_GPU false
+#endif
+
+/* Both return the old value. Sums wrap. */
+TS_INLINE int32_t atomic_add_int32(int32_t *sum, int32_t value)
+{
+#ifdef __CUDA_ARCH__
+    return atomicAdd(sum, value);
+#else
+    return __atomic_fetch_add(sum, value, __ATOMIC_RELAXED);
+#endif
+}
+
+TS_INLINE int64_t atomic_add_int64(int64_t *sum, int64_t value)
+{
+#ifdef __CUDA_ARCH__
+    return (int64_t)atomicAdd((unsigned long long *)sum, (unsigned long long)value);
+#else
+    return __atomic_fetch_add(sum, value, __ATOMIC_RELAXED);
+#endif
+}
+
+/* Stores `value` if the word holds `expected`; returns what it held. */
+TS_INLINE int32_t atomic_replace_int32(int32_t *word, int32_t expected, int32_t value)
+{
+#ifdef __CUDA_ARCH__
+    return atomicCAS(word, expected, value);
+#else
+    __atomic_compare_exchange_n(word, &expected, value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+    return expected;
+#endif
+}
+
+TS_INLINE void atomic_max_int32(int32_t *word, int32_t value)
+{
+#ifdef __CUDA_ARCH__
+    atomicMax(word, value);
+#else
+    int32_t seen = __atomic_load_n(word, __ATOMIC_RELAXED);
+    while (seen < value && !__atomic_compare_exchange_n(word, &seen, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+        continue;
+#endif
+}
+
+/* Adds to a sum that GPU threads share, and that each CPU thread has a copy of. Sums wrap. */
+TS_INLINE void shared_add_int32(int32_t *sum, int32_t value)
+{
+#ifdef __CUDA_ARCH__
+    atomicAdd(sum, value);
+#else
+    *sum = (int32_t)((uint32_t)*sum + (uint32_t)value);
+#endif
+}
+
+/* Which copy of such a sum is the caller's. */
+TS_INLINE int thread_copy(void)
+{
+#if defined(_OPENMP) && !defined(__CUDACC__)
+    return omp_get_thread_num();
+#else
+    return 0;
+#endif
+}
+
+TS_INLINE int32_t round_to_int32(float value)
+{
+#ifdef __CUDA_ARCH__
+    return __float2int_rn(value);
+#else
+    return (int32_t)lrintf(value);
+#endif
+}
+
+TS_INLINE float reciprocal_root(float value)
+{
+#ifdef __CUDA_ARCH__
+    return rsqrtf(value);
+#else
+    return 1 / sqrtf(value);
+#endif
+}
+
+TS_INLINE float float_from_bits(int32_t bits)
+{
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+TS_INLINE int32_t bits_from_float(float value)
+{
+    int32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+/* Unlike fminf and fmaxf, these are one instruction on x86. */
+TS_INLINE float float_min(float a, float b)
+{
+    return a < b ? a : b;
+}
+
+TS_INLINE float float_max(float a, float b)
+{
+    return a > b ? a : b;
+}

@@ -1,0 +1,38 @@
+/* A subcommand. Each is one file that defines a `struct command`, listed in main.c. */
+#pragma once
+
+#include "comm/comm.h"
+#include "device/device.h"
+
+/* Drives parsing and --help. */
+struct command_option {
+    const char *name;  /* "--top" */
+    const char *value; /* "FILE", or NULL for a flag. */
+    const char *help;
+};
+
+/* A parsed command line. --device, --threads and --help are common to all commands and handled by main. */
+struct invocation {
+    struct comm *comm;
+    struct device *device;
+    char **operands;
+    int operand_count;
+    const char **option_names, **option_values;
+    int option_count;
+};
+
+struct command {
+    const char *name, *usage, *summary, *example;
+    const struct command_option *options; /* Ends with an entry without a name. */
+    /* Runs on all ranks and returns the exit status. With status 1, main prints the error once. */
+    int (*run)(const struct invocation *invocation, struct error *error);
+};
+
+/* The value of the last such option, "" for a flag, or NULL if it was not given. */
+const char *option_text(const struct invocation *invocation, const char *name);
+
+/* These leave *value alone if the option was not given. */
+bool option_integer(const struct invocation *invocation, const char *name, long low, long high, long *value,
+                    struct error *error);
+bool option_real(const struct invocation *invocation, const char *name, double low, double high, double *value,
+                 struct error *error);

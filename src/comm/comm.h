@@ -1,0 +1,47 @@
+/* Messages between ranks. Every function but the accessors is collective, and a failed MPI call is fatal.
+   A program that no launcher started is a world of one rank and never initialises MPI. */
+#pragma once
+
+#include "base/error.h"
+
+enum { ROOT = 0 };
+
+struct comm;
+
+struct comm *comm_create_world(int *argc, char ***argv);
+void comm_destroy(struct comm *comm);
+
+int comm_rank(const struct comm *comm);
+int comm_size(const struct comm *comm);
+int comm_rank_on_node(const struct comm *comm);
+int comm_size_on_node(const struct comm *comm);
+
+/* Whether buffers may lie in GPU memory. */
+bool comm_is_cuda_aware(const struct comm *comm);
+
+void comm_broadcast(struct comm *comm, void *data, size_t bytes);
+
+/* The root's array and its count go to all; the other ranks get a new allocation. Returns the array. */
+void *comm_broadcast_array(struct comm *comm, void *array, int *count, size_t size);
+
+/* In place, with the result on all ranks. Integer sums wrap. */
+void comm_sum_int32(struct comm *comm, int32_t *values, int count);
+void comm_sum_int64(struct comm *comm, int64_t *values, int count);
+void comm_sum_double(struct comm *comm, double *values, int count);
+void comm_max_int32(struct comm *comm, int32_t *values, int count);
+
+/* True if `ok` on all ranks. Otherwise all get the error of the first rank that failed. */
+bool comm_agree(struct comm *comm, bool ok, struct error *error);
+
+/* Each rank learns how many items every other has for it. Both arrays have one entry a rank. */
+void comm_exchange_counts(struct comm *comm, const int32_t *sending, int32_t *receiving);
+
+/* Items for rank r are those from first[r] to first[r + 1]. Only ranks with items for each other communicate. */
+struct comm_parcels {
+    void *items;
+    const int32_t *first;
+};
+void comm_exchange(struct comm *comm, struct comm_parcels sending, struct comm_parcels receiving, size_t item_size);
+
+/* Bytes and messages that this rank has sent through comm_exchange. */
+void comm_traffic(const struct comm *comm, int64_t *bytes, int64_t *messages);

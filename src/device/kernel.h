@@ -1,0 +1,47 @@
+/* Per-item kernels. A file named *_kernels.c is compiled by the C compiler and again by nvcc. It holds
+
+       TS_INLINE void drift_item(const struct drift_args *a, int item) { ... }
+       TS_KERNEL(drift)
+
+   a header holds `struct drift_args` and TS_DECLARE_KERNEL(drift), and host code calls
+   TS_LAUNCH(device, drift, count, &args). Cooperative kernels define drift_cpu and drift_gpu by hand instead. */
+#pragma once
+
+#include "device/device.h"
+
+#define TS_DECLARE_KERNEL(name) \
+    TS_BEGIN_C \
+    void name##_cpu(struct device *device, int count, const struct name##_args *args); \
+    void name##_gpu(struct device *device, int count, const struct name##_args *args); \
+    TS_END_C
+
+#ifdef TS_HAVE_CUDA
+#define TS_LAUNCH(device, name, count, args) ((device)->is_gpu ? name##_gpu : name##_cpu)(device, count, args)
+#else
+#define TS_LAUNCH(device, name, count, args) name##_cpu(device, count, args)
+#endif
+
+#ifdef __CUDACC__
+#include "device/launch.cuh"
+
+#define TS_KERNEL(name) \
+    static __global__ void __launch_bounds__(ITEM_BLOCK) \
+        name##_kernel(int count, const __grid_constant__ struct name##_args args) \
+    { \
+        int item = blockIdx.x * ITEM_BLOCK + threadIdx.x; \
+        if (item < count) \
+            name##_item(&args, item); \
+    } \
+    void name##_gpu(struct device *device, int count, const struct name##_args *args) \
+    { \
+        TS_LAUNCH_BLOCKS(device, name##_kernel, divide_up(count, ITEM_BLOCK), ITEM_BLOCK, 0, count, *args); \
+    }
+#else
+#define TS_KERNEL(name) \
+    void name##_cpu(struct device *device, int count, const struct name##_args *args) \
+    { \
+        const struct name##_args copy = *args; \
+        _Pragma("omp parallel for schedule(static, 128) num_threads(device->threads) firstprivate(copy) if (count > " \
+                "256)") for (int item = 0; item < count; item++) name##_item(&copy, item); \
+    }
+#endif

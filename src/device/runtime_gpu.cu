@@ -1,0 +1,121 @@
+#include "device/runtime_gpu.h"
+
+#include "device/launch.cuh"
+
+#include <stdio.h>
+
+void cuda_check(cudaError_t status, const char *what)
+{
+    if (status == cudaErrorMemoryAllocation)
+        fatal("out of GPU memory; use more GPUs, a smaller system, or --device cpu");
+    if (status != cudaSuccess)
+        fatal("CUDA failed in %s: %s", what, cudaGetErrorString(status));
+}
+
+#define CHECK(call) cuda_check(call, #call)
+
+static cudaStream_t current(const struct device *device)
+{
+    return (cudaStream_t)device->stream;
+}
+
+int cuda_gpu_count(void)
+{
+    int count = 0;
+    return cudaGetDeviceCount(&count) == cudaSuccess ? count : 0;
+}
+
+void cuda_open(struct device *device, int gpu)
+{
+    CHECK(cudaSetDevice(gpu));
+    cudaDeviceProp properties;
+    CHECK(cudaGetDeviceProperties(&properties, gpu));
+    snprintf(device->name, sizeof device->name, "%s", properties.name);
+    device->multiprocessors = properties.multiProcessorCount;
+    int lowest, highest;
+    CHECK(cudaDeviceGetStreamPriorityRange(&lowest, &highest));
+    for (int stream = 0; stream < STREAM_COUNT; stream++)
+        CHECK(cudaStreamCreateWithPriority((cudaStream_t *)&device->streams[stream], cudaStreamNonBlocking,
+                                           stream == STREAM_PAIRS ? lowest : highest));
+    CHECK(cudaEventCreateWithFlags((cudaEvent_t *)&device->event, cudaEventDisableTiming));
+    device->stream = device->streams[STREAM_MAIN];
+}
+
+void cuda_close(struct device *device)
+{
+    for (int stream = 0; stream < STREAM_COUNT; stream++)
+        CHECK(cudaStreamDestroy((cudaStream_t)device->streams[stream]));
+    CHECK(cudaEventDestroy((cudaEvent_t)device->event));
+}
+
+void *cuda_allocate(struct device *device, size_t bytes)
+{
+    void *block;
+    CHECK(cudaMalloc(&block, bytes ? bytes : 1));
+    cuda_zero(device, block, bytes);
+    cuda_wait(device);
+    return block;
+}
+
+void cuda_free(void *block)
+{
+    CHECK(cudaFree(block));
+}
+
+void *cuda_allocate_pinned(size_t bytes)
+{
+    void *block;
+    CHECK(cudaMallocHost(&block, bytes ? bytes : 1));
+    return block;
+}
+
+void cuda_free_pinned(void *block)
+{
+    CHECK(cudaFreeHost(block));
+}
+
+void cuda_copy(struct device *device, void *to, const void *from, size_t bytes)
+{
+    CHECK(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, current(device)));
+}
+
+void cuda_zero(struct device *device, void *block, size_t bytes)
+{
+    CHECK(cudaMemsetAsync(block, 0, bytes, current(device)));
+}
+
+void cuda_wait(struct device *device)
+{
+    CHECK(cudaStreamSynchronize(current(device)));
+}
+
+void cuda_order_streams(struct device *device, enum stream waiter, enum stream awaited)
+{
+    CHECK(cudaEventRecord((cudaEvent_t)device->event, (cudaStream_t)device->streams[awaited]));
+    CHECK(cudaStreamWaitEvent((cudaStream_t)device->streams[waiter], (cudaEvent_t)device->event, 0));
+}
+
+void cuda_begin_graph(struct device *device)
+{
+    CHECK(cudaStreamBeginCapture(current(device), cudaStreamCaptureModeThreadLocal));
+}
+
+struct graph *cuda_end_graph(struct device *device)
+{
+    cudaGraph_t recording;
+    cudaGraphExec_t runnable;
+    CHECK(cudaStreamEndCapture(current(device), &recording));
+    CHECK(cudaGraphInstantiateWithFlags(&runnable, recording, cudaGraphInstantiateFlagUseNodePriority));
+    CHECK(cudaGraphDestroy(recording));
+    return (struct graph *)runnable;
+}
+
+void cuda_launch_graph(struct device *device, struct graph *graph)
+{
+    CHECK(cudaGraphLaunch((cudaGraphExec_t)graph, current(device)));
+}
+
+void cuda_destroy_graph(struct graph *graph)
+{
+    CHECK(cudaGraphExecDestroy((cudaGraphExec_t)graph));
+}

@@ -1,0 +1,33 @@
+/* The CUDA side of device.h, for this folder only. */
+#pragma once
+
+#include "device/device.h"
+
+TS_BEGIN_C
+
+/* Runs a statement on a GPU device, and nothing in a build without CUDA. */
+#ifdef TS_HAVE_CUDA
+#define ON_GPU(statement) statement
+#else
+#define ON_GPU(statement) (void)0
+#endif
+
+int cuda_gpu_count(void);
+void cuda_open(struct device *device, int gpu);
+void cuda_close(struct device *device);
+void *cuda_allocate(struct device *device, size_t bytes);
+void cuda_free(void *block);
+void *cuda_allocate_pinned(size_t bytes);
+void cuda_free_pinned(void *block);
+void cuda_copy(struct device *device, void *to, const void *from, size_t bytes);
+void cuda_zero(struct device *device, void *block, size_t bytes);
+void cuda_wait(struct device *device);
+void cuda_order_streams(struct device *device, enum stream waiter, enum stream awaited);
+size_t cuda_scan_bytes(int count);
+void cuda_scan(struct device *device, int32_t *sums, const int32_t *values, int count);
+void cuda_begin_graph(struct device *device);
+struct graph *cuda_end_graph(struct device *device);
+void cuda_launch_graph(struct device *device, struct graph *graph);
+void cuda_destroy_graph(struct graph *graph);
+
+TS_END_C

@@ -1,0 +1,32 @@
+#include "model/system.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define ARRAY(items, count) \
+    { \
+        (void **)&system->items, &system->count, sizeof *system->items, 0, false \
+    }
+
+void system_arrays(struct system *system, struct topology_array arrays[SYSTEM_ARRAYS])
+{
+    const struct topology_array own[SYSTEM_ARRAYS - TOPOLOGY_ARRAYS] = {
+        ARRAY(fixed_atoms, fixed_atom_count),
+        ARRAY(damping, damping_count),
+        ARRAY(restraints, restraint_count),
+        ARRAY(constant_forces, constant_force_count),
+        ARRAY(biases, bias_count),
+        ARRAY(bias_members, bias_member_count),
+    };
+    topology_arrays(&system->topology, arrays);
+    memcpy(arrays + TOPOLOGY_ARRAYS, own, sizeof own);
+}
+
+void system_clear(struct system *system)
+{
+    struct topology_array arrays[SYSTEM_ARRAYS];
+    system_arrays(system, arrays);
+    for (int i = 0; i < SYSTEM_ARRAYS; i++)
+        free(*arrays[i].items);
+    *system = (struct system){0};
+}

@@ -1,0 +1,67 @@
+/* All that a simulation needs besides its physics and its starting frame. */
+#pragma once
+
+#include "model/topology.h"
+
+/* k d^exponent, with d the distance from the nearest image of the reference. */
+struct restraint {
+    int atom;
+    double k;
+    struct dvec3 reference;
+};
+
+struct constant_force {
+    int atom;
+    struct dvec3 force;
+};
+
+/* What a bias acts on. Positions are continuous: they are never wrapped into the cell. */
+enum variable_kind {
+    VARIABLE_PULL,       /* SMD: (centre of mass of group 0 - point) . axis */
+    VARIABLE_DISTANCE_Z, /* nearest image of (centre of mass of group 0 - that of group 1, or point if empty) . axis */
+    VARIABLE_RMSD,       /* Unweighted, of group 0 from its references, after the best fit. */
+};
+
+/* k (value - centre)^2 / 2, where the centre is `centre + rate (step - first_step)`, from first_step to last_step. */
+struct bias {
+    enum variable_kind kind;
+    int first_member, group_size[2]; /* Group 1 follows group 0 in `bias_members`. */
+    struct dvec3 point, axis;
+    double k, transverse_k; /* The second acts on a pull's displacement across its axis. */
+    double centre, rate;
+    int64_t first_step, last_step;
+    bool one_sided; /* TMD: no force while the value is already beyond the centre, in the direction of `rate`. */
+};
+
+struct bias_member {
+    int atom;
+    struct dvec3 reference;
+};
+
+/* The simulated atoms are copies[0] x copies[1] x copies[2] copies of the topology, the last index running fastest.
+   Restraints, constant forces and biases name atoms of the first copy only. */
+struct system {
+    struct topology topology;
+    int copies[3];
+    int *fixed_atoms;
+    double *damping; /* Langevin friction of each atom of the topology in 1/ps, if damping_count is not 0. */
+    struct restraint *restraints;
+    struct constant_force *constant_forces;
+    struct bias *biases;
+    struct bias_member *bias_members;
+    int fixed_atom_count, damping_count, restraint_count, constant_force_count, bias_count, bias_member_count;
+};
+
+TS_INLINE int system_copies(const struct system *system)
+{
+    return system->copies[0] * system->copies[1] * system->copies[2];
+}
+
+TS_INLINE int system_atom_count(const struct system *system)
+{
+    return system->topology.atom_count * system_copies(system);
+}
+
+enum { SYSTEM_ARRAYS = TOPOLOGY_ARRAYS + 6 };
+void system_arrays(struct system *system, struct topology_array arrays[SYSTEM_ARRAYS]);
+void system_clear(struct system *system);
