@@ -1,0 +1,18 @@
+/* GROMACS topologies and coordinates, converted to the units of base/units.h. docs/gromacs-files.md lists what is read.
+   The readers fill empty structs, and leave them empty when they fail. */
+#pragma once
+
+#include "base/error.h"
+#include "model/frame.h"
+#include "model/topology.h"
+
+/* A .top file with all that it includes. The topology is complete: exclusions, 1-4 pairs and their scaling, and the
+   combination rule come from the file, whatever the deck says. No macro is predefined. */
+bool gromacs_read_top(const char *path, struct topology *topology, struct error *error);
+
+/* The first frame of a .gro file: positions, cell, and velocities if it has them. `names` may be NULL; otherwise it
+   gets atoms with names and residues, but no masses, charges or elements. */
+bool gromacs_read_gro(const char *path, struct topology *names, struct frame *frame, struct error *error);
+
+/* `names` has the frame's atoms. The cell must have its first edge along x and its second in the xy plane. */
+bool gromacs_write_gro(const char *path, const struct topology *names, const struct frame *frame, struct error *error);
