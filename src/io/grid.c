@@ -1,0 +1,224 @@
+#include "io/grid.h"
+
+#include "base/atomic_units.h"
+#include "base/memory.h"
+
+#include <errno.h>
+#include <hdf5.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+enum grid_format { GRID_UNKNOWN, GRID_CUBE, GRID_DX, GRID_HDF5 };
+enum { FIELD_WIDTH = 13, LARGEST_DECADE = 46, TEXT_BUFFER = 1 << 16 };
+
+bool grid_around(struct grid *grid, const struct dvec3 *positions, int count, double padding, double spacing,
+                 struct error *error)
+{
+    double origin[3], size[3];
+    for (int axis = 0; axis < 3; axis++) {
+        double low = INFINITY, high = -INFINITY;
+        for (int i = 0; i < count; i++) {
+            low = fmin(low, dvec3_at(positions[i], axis));
+            high = fmax(high, dvec3_at(positions[i], axis));
+        }
+        size[axis] = ceil((high - low + 2 * padding) / spacing - 1e-9) + 1;
+        origin[axis] = (low + high - (size[axis] - 1) * spacing) / 2;
+    }
+    if (count < 1 || !(size[0] * size[1] * size[2] <= INT_MAX))
+        return error_set(error, "a spacing of %g Å makes a grid of %g x %g x %g points, too many; use a wider one",
+                         spacing, size[0], size[1], size[2]);
+    *grid = (struct grid){.size = {(int)size[0], (int)size[1], (int)size[2]},
+                          .origin = {origin[0], origin[1], origin[2]},
+                          .step = {{spacing, 0, 0}, {0, spacing, 0}, {0, 0, spacing}}};
+    return true;
+}
+
+static enum grid_format format_of(const char *path)
+{
+    const char *ending = strrchr(path, '.');
+    if (!ending)
+        return GRID_UNKNOWN;
+    if (!strcasecmp(ending, ".cube") || !strcasecmp(ending, ".cub"))
+        return GRID_CUBE;
+    if (!strcasecmp(ending, ".h5") || !strcasecmp(ending, ".hdf5"))
+        return GRID_HDF5;
+    return strcasecmp(ending, ".dx") ? GRID_UNKNOWN : GRID_DX;
+}
+
+bool grid_check_path(const char *path, struct error *error)
+{
+    if (format_of(path) == GRID_UNKNOWN)
+        return error_set(error, "%s: the name of a grid file must end in .cube, .dx or .h5", path);
+    char *copy = memory_format("%s", path);
+    bool ok = access(dirname(copy), W_OK) == 0 || error_set(error, "cannot write %s: %s", path, strerror(errno));
+    free(copy);
+    return ok;
+}
+
+/* Writes what "%13.5E" would, about ten times as fast: printf would take longer than computing an orbital does.
+   scales[d] is 10^(5 - d). */
+static void format_value(char *field, float value, const double *scales)
+{
+    if (!isfinite(value)) {
+        snprintf(field, FIELD_WIDTH + 1, "%13.5E", value);
+        return;
+    }
+    double magnitude = fabs((double)value);
+    int64_t bits = 0;
+    memcpy(&bits, &magnitude, sizeof bits);
+    /* 1233 / 4096 is log10(2), so this is the decade or the one below it. */
+    int decade = magnitude > 0 ? (int)(((bits >> 52) - 1023 + 4096) * 1233 / 4096) - 1233 : 0;
+    decade += magnitude * scales[decade] >= 999999.5;
+    unsigned digits = (unsigned)lrint(magnitude * scales[decade]), high = digits / 1000, low = digits % 1000;
+    unsigned exponent = (unsigned)abs(decade);
+    field[0] = ' ';
+    field[1] = value < 0 ? '-' : ' ';
+    field[2] = (char)('0' + high / 100);
+    field[3] = '.';
+    field[4] = (char)('0' + high / 10 % 10);
+    field[5] = (char)('0' + high % 10);
+    field[6] = (char)('0' + low / 100);
+    field[7] = (char)('0' + low / 10 % 10);
+    field[8] = (char)('0' + low % 10);
+    field[9] = 'E';
+    field[10] = decade < 0 ? '-' : '+';
+    field[11] = (char)('0' + exponent / 10);
+    field[12] = (char)('0' + exponent % 10);
+}
+
+/* A line ends after `per_line` values, and at the end of each record. */
+static void write_values(FILE *file, const float *values, size_t count, size_t record, int per_line)
+{
+    double scales[2 * LARGEST_DECADE + 1];
+    for (int decade = -LARGEST_DECADE; decade <= LARGEST_DECADE; decade++)
+        scales[LARGEST_DECADE + decade] = pow(10, 5 - decade);
+    char buffer[TEXT_BUFFER + 2 * FIELD_WIDTH];
+    size_t used = 0, left_in_record = record;
+    int column = 0;
+    for (size_t i = 0; i < count; i++) {
+        format_value(buffer + used, values[i], scales + LARGEST_DECADE);
+        used += FIELD_WIDTH;
+        if (--left_in_record == 0 || ++column == per_line) {
+            buffer[used++] = '\n';
+            column = 0;
+            left_in_record = left_in_record ? left_in_record : record;
+        }
+        if (used >= TEXT_BUFFER || i + 1 == count) {
+            fwrite(buffer, 1, used, file);
+            used = 0;
+        }
+    }
+}
+
+static void write_in_bohr(FILE *file, struct dvec3 vector)
+{
+    vector = dvec3_scale(vector, 1 / ANGSTROMS_PER_BOHR);
+    fprintf(file, " %11.6f %11.6f %11.6f\n", vector.x, vector.y, vector.z);
+}
+
+static void write_cube(FILE *file, const struct grid *grid, const struct grid_notes *notes)
+{
+    fprintf(file, "%s\nValues in %s, lengths in bohr; written by tessera\n%5d", notes->title, notes->unit,
+            notes->atom_count);
+    write_in_bohr(file, grid->origin);
+    for (int axis = 0; axis < 3; axis++) {
+        fprintf(file, "%5d", grid->size[axis]);
+        write_in_bohr(file, grid->step[axis]);
+    }
+    for (int atom = 0; atom < notes->atom_count; atom++) {
+        fprintf(file, "%5d %11.6f", notes->elements[atom], (double)notes->elements[atom]);
+        write_in_bohr(file, notes->positions[atom]);
+    }
+    write_values(file, grid->values, grid_count(grid), grid->size[2], 6);
+}
+
+static void write_dx(FILE *file, const struct grid *grid, const struct grid_notes *notes)
+{
+    const int *size = grid->size;
+    fprintf(file, "# %s\n# Values in %s, lengths in Angstrom; written by tessera\n", notes->title, notes->unit);
+    fprintf(file, "object 1 class gridpositions counts %d %d %d\n", size[0], size[1], size[2]);
+    fprintf(file, "origin %.10g %.10g %.10g\n", grid->origin.x, grid->origin.y, grid->origin.z);
+    for (int axis = 0; axis < 3; axis++)
+        fprintf(file, "delta %.10g %.10g %.10g\n", grid->step[axis].x, grid->step[axis].y, grid->step[axis].z);
+    fprintf(file, "object 2 class gridconnections counts %d %d %d\n", size[0], size[1], size[2]);
+    fprintf(file, "object 3 class array type double rank 0 items %zu data follows\n", grid_count(grid));
+    write_values(file, grid->values, grid_count(grid), grid_count(grid), 3);
+    fputs("attribute \"dep\" string \"positions\"\nobject \"map\" class field\ncomponent \"positions\" value 1\n"
+          "component \"connections\" value 2\ncomponent \"data\" value 3\n",
+          file);
+}
+
+static bool write_text(const char *path, enum grid_format format, const struct grid *grid,
+                       const struct grid_notes *notes)
+{
+    FILE *file = fopen(path, "w");
+    if (!file)
+        return false;
+    (format == GRID_CUBE ? write_cube : write_dx)(file, grid, notes);
+    bool ok = !ferror(file);
+    return fclose(file) == 0 && ok;
+}
+
+static bool write_attribute(hid_t object, const char *name, const char *text)
+{
+    hid_t type = H5Tcopy(H5T_C_S1), space = H5Screate(H5S_SCALAR);
+    H5Tset_size(type, H5T_VARIABLE);
+    H5Tset_cset(type, H5T_CSET_UTF8);
+    hid_t attribute = H5Acreate2(object, name, type, space, H5P_DEFAULT, H5P_DEFAULT);
+    bool ok = H5Awrite(attribute, type, (const void *)&text) >= 0;
+    H5Aclose(attribute);
+    H5Sclose(space);
+    H5Tclose(type);
+    return ok;
+}
+
+static bool write_dataset(hid_t file, const char *name, hid_t type, int rank, const hsize_t *shape, const void *data,
+                          const char *unit)
+{
+    hid_t space = H5Screate_simple(rank, shape, NULL);
+    hid_t set = H5Dcreate2(file, name, type, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
+    bool ok = H5Dwrite(set, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, data) >= 0;
+    ok = ok && (!unit || write_attribute(set, "unit", unit));
+    ok = H5Dclose(set) >= 0 && ok;
+    H5Sclose(space);
+    return ok;
+}
+
+static bool write_hdf5(const char *path, const struct grid *grid, const struct grid_notes *notes)
+{
+    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    hid_t file = H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT);
+    if (file < 0)
+        return false;
+    const hsize_t shape[3] = {grid->size[0], grid->size[1], grid->size[2]};
+    const hsize_t axes[2] = {3, 3}, atoms[2] = {notes->atom_count, 3};
+    bool ok = write_attribute(file, "title", notes->title) &&
+              write_dataset(file, "values", H5T_NATIVE_FLOAT, 3, shape, grid->values, notes->unit) &&
+              write_dataset(file, "origin", H5T_NATIVE_DOUBLE, 1, axes, &grid->origin, "Angstrom") &&
+              write_dataset(file, "steps", H5T_NATIVE_DOUBLE, 2, axes, grid->step, "Angstrom");
+    if (ok && notes->atom_count > 0)
+        ok = write_dataset(file, "elements", H5T_NATIVE_INT, 1, atoms, notes->elements, NULL) &&
+             write_dataset(file, "positions", H5T_NATIVE_DOUBLE, 2, atoms, notes->positions, "Angstrom");
+    return H5Fclose(file) >= 0 && ok;
+}
+
+bool grid_write(const char *path, const struct grid *grid, const struct grid_notes *notes, struct error *error)
+{
+    if (!grid_check_path(path, error))
+        return false;
+    char *partial = memory_format("%s.%d.partial", path, (int)getpid());
+    enum grid_format format = format_of(path);
+    bool ok = format == GRID_HDF5 ? write_hdf5(partial, grid, notes) : write_text(partial, format, grid, notes);
+    ok = ok && rename(partial, path) == 0;
+    if (!ok) {
+        error_set(error, "cannot write %s: %s", path, strerror(errno));
+        remove(partial);
+    }
+    free(partial);
+    return ok;
+}
