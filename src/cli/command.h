@@ -22,10 +22,12 @@ struct invocation {
 };
 
 struct command {
+    /* `usage` is what follows "tessera NAME"; `example` is a whole command line. */
     const char *name, *usage, *summary, *example;
     const struct command_option *options; /* Ends with an entry without a name. */
     /* Runs on all ranks and returns the exit status. With status 1, main prints the error once. */
     int (*run)(const struct invocation *invocation, struct error *error);
+    bool host_only; /* It has no GPU code, so it gets the CPU and does not wait for a GPU to start. */
 };
 
 /* The value of the last such option, "" for a flag, or NULL if it was not given. */

@@ -1,0 +1,16 @@
+/* Turns a command line into a `struct invocation`, and option tables into help. */
+#pragma once
+
+#include "cli/command.h"
+
+#include <stdio.h>
+
+/* The options that every command takes. */
+extern const struct command_option common_options[];
+
+/* `words` are those after the command's name, and must outlive the invocation. */
+bool options_parse(struct invocation *invocation, const struct command *command, char **words, int word_count,
+                   struct error *error);
+void options_clear(struct invocation *invocation);
+
+void options_print_help(const struct command *command, FILE *out);
