@@ -1,0 +1,77 @@
+/* One interface for every kind of analysis, during a run and on files. Nothing here is collective.
+
+   A run calls analysis_create once and then, at each sampled step, analysis_sample. At any time before the next sample
+   it appends what analysis_newest gives to /analysis/NAME/. Whenever the file must be complete (at a checkpoint, at
+   the end of a `run`) it writes what analysis_summary gives to the same group, in place of the earlier version.
+   Exactly one of the two has a series named "value". */
+#pragma once
+
+#include "analysis/options.h"
+#include "device/device.h"
+#include "model/frame.h"
+#include "model/topology.h"
+
+enum { ANALYSIS_MAX_SERIES = 12, SERIES_MAX_RANK = 3 };
+
+/* A row-major array of doubles in host memory, which the analysis owns and may change at the next call. */
+struct analysis_series {
+    const char *name, *unit;
+    int rank; /* 0 for one number. */
+    size_t shape[SERIES_MAX_RANK];
+    const double *values;
+};
+
+struct analysis_results {
+    struct analysis_series series[ANALYSIS_MAX_SERIES];
+    int count;
+};
+
+/* Only the device must outlive the call that takes this. */
+struct analysis_setup {
+    struct device *device;
+    const struct topology *topology; /* Of all atoms. NULL for a trajectory that came without one. */
+    const struct frame *start;       /* With the positions of all atoms, in whole molecules. */
+    struct analysis_options options;
+};
+
+/* What a kind implements. Its functions are those below, on the state that `create` returns. */
+struct analysis_kind {
+    const char *name;
+    const struct analysis_option *options; /* Ends with an entry without a name. */
+    void *(*create)(const struct analysis_setup *setup, struct error *error);
+    void (*destroy)(void *state);
+    bool (*sample)(void *state, const struct dvec3 *positions, const struct cell *cell, struct error *error);
+    /* Each of the rest may be NULL. `results` arrives empty. */
+    void (*newest)(void *state, struct analysis_results *results);
+    void (*summary)(void *state, struct analysis_results *results);
+    void (*save)(void *state, void **bytes, size_t *size);
+    bool (*restore)(void *state, const void *bytes, size_t size, struct error *error);
+};
+
+struct analysis;
+
+/* `words` are those after `analyze KIND NAME`, without -every and its value. */
+struct analysis *analysis_create(struct device *device, const char *kind, const char *const *words, int word_count,
+                                 const struct topology *topology, const struct frame *start, struct error *error);
+void analysis_destroy(struct analysis *analysis);
+
+/* `positions` holds all atoms in device memory, and is read on the current stream only. The work may go on after
+   this returns; the functions below wait for it. */
+bool analysis_sample(struct analysis *analysis, const struct dvec3 *positions, const struct cell *cell,
+                     struct error *error);
+
+/* The results of the last sample. Names and shapes are fixed, and can be asked for before the first sample. */
+struct analysis_results analysis_newest(struct analysis *analysis);
+
+/* Results over all samples so far: averages, axes, a matrix. Shapes may grow from call to call. */
+struct analysis_results analysis_summary(struct analysis *analysis);
+
+/* The series named "value", for `analysis NAME`. */
+struct analysis_series analysis_value(struct analysis *analysis);
+
+/* The state in a new allocation. It can be restored on any device, into an analysis created from the same words. */
+void analysis_save(struct analysis *analysis, void **bytes, size_t *size);
+bool analysis_restore(struct analysis *analysis, const void *bytes, size_t size, struct error *error);
+
+size_t analysis_series_length(const struct analysis_series *series);
+void analysis_results_add(struct analysis_results *results, struct analysis_series series);
