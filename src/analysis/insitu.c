@@ -103,6 +103,14 @@ struct analysis_results analysis_summary(struct analysis *analysis)
     return results;
 }
 
+struct analysis_results analysis_constants(struct analysis *analysis)
+{
+    struct analysis_results results = {0};
+    if (analysis->kind->constants)
+        analysis->kind->constants(analysis->state, &results);
+    return results;
+}
+
 static int index_of_value(const struct analysis_results *results)
 {
     for (int i = 0; i < results->count; i++)

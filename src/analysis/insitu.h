@@ -1,9 +1,9 @@
 /* One interface for every kind of analysis, during a run and on files. Nothing here is collective.
 
    A run calls analysis_create once and then, at each sampled step, analysis_sample. At any time before the next sample
-   it appends what analysis_newest gives to /analysis/NAME/. Whenever the file must be complete (at a checkpoint, at
-   the end of a `run`) it writes what analysis_summary gives to the same group, in place of the earlier version.
-   Exactly one of the two has a series named "value". */
+   it appends each series of analysis_newest as a row. At the end of each `run` it appends those of analysis_summary
+   in the same way. Exactly one of the two has a series named "value", which goes to /analysis/NAME; any other goes to
+   /analysis/NAME_SERIES. Names and shapes are fixed, and can be asked for before the first sample. */
 #pragma once
 
 #include "analysis/options.h"
@@ -19,6 +19,7 @@ struct analysis_series {
     int rank; /* 0 for one number. */
     size_t shape[SERIES_MAX_RANK];
     const double *values;
+    bool triangular; /* Sample i has i + 1 numbers, which is what shape[0] then says. */
 };
 
 struct analysis_results {
@@ -44,6 +45,7 @@ struct analysis_kind {
     /* Each of the rest may be NULL. `results` arrives empty. */
     void (*newest)(void *state, struct analysis_results *results);
     void (*summary)(void *state, struct analysis_results *results);
+    void (*constants)(void *state, struct analysis_results *results);
     void (*save)(void *state, void **bytes, size_t *size);
     bool (*restore)(void *state, const void *bytes, size_t size, struct error *error);
 };
@@ -60,11 +62,14 @@ void analysis_destroy(struct analysis *analysis);
 bool analysis_sample(struct analysis *analysis, const struct dvec3 *positions, const struct cell *cell,
                      struct error *error);
 
-/* The results of the last sample. Names and shapes are fixed, and can be asked for before the first sample. */
+/* The results of the last sample. */
 struct analysis_results analysis_newest(struct analysis *analysis);
 
-/* Results over all samples so far: averages, axes, a matrix. Shapes may grow from call to call. */
+/* Averages over all samples so far, which are too large to store at each one. */
 struct analysis_results analysis_summary(struct analysis *analysis);
+
+/* Lists that describe the series "value": the radii of an RDF, the origin and steps of a grid. */
+struct analysis_results analysis_constants(struct analysis *analysis);
 
 /* The series named "value", for `analysis NAME`. */
 struct analysis_series analysis_value(struct analysis *analysis);
