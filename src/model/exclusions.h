@@ -25,3 +25,7 @@ void exclusions_sort(struct topology *topology);
 
 /* Needs sorted exclusions. The two atoms may be in either order. */
 bool exclusions_contain(const struct topology *topology, int one, int other);
+
+/* Entry i is the next site that stands where atom i does, or -1: a chain from each first host through its sites.
+   Release with free(). */
+int *exclusions_site_chains(const struct topology *topology);
