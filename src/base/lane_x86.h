@@ -1,0 +1,106 @@
+/* What base/lane_vector.h takes from AVX2 and AVX-512 intrinsics. */
+#pragma once
+
+TS_INLINE lane lane_fma(lane a, lane b, lane c)
+{
+    return NATIVE(fmadd)(a, b, c);
+}
+
+TS_INLINE lane lane_min(lane a, lane b)
+{
+    return NATIVE(min)(a, b);
+}
+
+TS_INLINE lane lane_max(lane a, lane b)
+{
+    return NATIVE(max)(a, b);
+}
+
+TS_INLINE lane lane_sqrt(lane a)
+{
+    return NATIVE(sqrt)(a);
+}
+
+TS_INLINE void lane_transpose_quads(ilane v[4])
+{
+    lane low01 = NATIVE(unpacklo)((lane)v[0], (lane)v[1]), high01 = NATIVE(unpackhi)((lane)v[0], (lane)v[1]);
+    lane low23 = NATIVE(unpacklo)((lane)v[2], (lane)v[3]), high23 = NATIVE(unpackhi)((lane)v[2], (lane)v[3]);
+    v[0] = (ilane)NATIVE(shuffle)(low01, low23, 0x44);
+    v[1] = (ilane)NATIVE(shuffle)(low01, low23, 0xee);
+    v[2] = (ilane)NATIVE(shuffle)(high01, high23, 0x44);
+    v[3] = (ilane)NATIVE(shuffle)(high01, high23, 0xee);
+}
+
+#if LANES == 16
+TS_INLINE lane lane_rough_rsqrt(lane a)
+{
+    return _mm512_rsqrt14_ps(a);
+}
+
+TS_INLINE unsigned lane_bits(lane_mask mask)
+{
+    return _mm512_movepi32_mask((__m512i)mask);
+}
+
+TS_INLINE ilane lane_round(lane a)
+{
+    return (ilane)_mm512_cvtps_epi32(a);
+}
+
+TS_INLINE ilane lane_join_quads(const lane_quad *rows, ilane index, int k)
+{
+    __m512i joined = _mm512_castsi128_si512((__m128i)rows[index[k]]);
+    joined = _mm512_inserti32x4(joined, (__m128i)rows[index[k + 4]], 1);
+    joined = _mm512_inserti32x4(joined, (__m128i)rows[index[k + 8]], 2);
+    return (ilane)_mm512_inserti32x4(joined, (__m128i)rows[index[k + 12]], 3);
+}
+
+TS_INLINE lane_quad lane_quad_at(ilane v, int quad)
+{
+    return (lane_quad)(quad == 0   ? _mm512_castsi512_si128((__m512i)v)
+                       : quad == 1 ? _mm512_extracti32x4_epi32((__m512i)v, 1)
+                       : quad == 2 ? _mm512_extracti32x4_epi32((__m512i)v, 2)
+                                   : _mm512_extracti32x4_epi32((__m512i)v, 3));
+}
+
+TS_INLINE lane lane_permute(lane values, ilane index)
+{
+    return _mm512_permutexvar_ps((__m512i)index, values);
+}
+#else
+TS_INLINE lane lane_rough_rsqrt(lane a)
+{
+    return _mm256_rsqrt_ps(a);
+}
+
+TS_INLINE unsigned lane_bits(lane_mask mask)
+{
+    return (unsigned)_mm256_movemask_ps((lane)mask);
+}
+
+TS_INLINE ilane lane_round(lane a)
+{
+    return (ilane)_mm256_cvtps_epi32(a);
+}
+
+TS_INLINE ilane lane_join_quads(const lane_quad *rows, ilane index, int k)
+{
+    return (ilane)_mm256_set_m128i((__m128i)rows[index[k + 4]], (__m128i)rows[index[k]]);
+}
+
+TS_INLINE lane_quad lane_quad_at(ilane v, int quad)
+{
+    return (lane_quad)(quad == 0 ? _mm256_castsi256_si128((__m256i)v) : _mm256_extracti128_si256((__m256i)v, 1));
+}
+
+TS_INLINE lane lane_permute(lane values, ilane index)
+{
+    return _mm256_permutevar8x32_ps(values, (__m256i)index);
+}
+#endif
+
+TS_INLINE lane lane_rsqrt(lane a)
+{
+    lane rough = lane_rough_rsqrt(a);
+    return lane_fma(a * rough, rough, lane_set(-3)) * (-0.5f * rough);
+}
