@@ -6,6 +6,8 @@
 #include "model/frame.h"
 #include "model/topology.h"
 
+#define ANGSTROMS_PER_NM 10.0
+
 /* A .top file with all that it includes. The topology is complete: exclusions, 1-4 pairs and their scaling, and the
    combination rule come from the file, whatever the deck says. No macro is predefined. */
 bool gromacs_read_top(const char *path, struct topology *topology, struct error *error);
