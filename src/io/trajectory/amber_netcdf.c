@@ -1,0 +1,203 @@
+#include "io/trajectory/amber_netcdf.h"
+
+#include "base/memory.h"
+#include "base/units.h"
+#include "io/trajectory/binary_file.h"
+#include "io/trajectory/frame_source.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <netcdf.h>
+#include <netcdf_mem.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+enum variable_name { COORDINATES, VELOCITIES, FORCES, TIME, CELL_LENGTHS, CELL_ANGLES, VARIABLES };
+enum { BEST_DEFLATE_RATIO = 1032 };
+
+struct variable {
+    bool present, per_frame;
+    int id, rank;
+    size_t shape[3]; /* Of one frame's share. */
+    double scale;
+};
+
+/* libnetcdf is given the file as memory: reading a cut-off file by name, it would make up zeros for the rest. */
+struct netcdf {
+    int id;
+    bool is_open;
+    void *mapping;
+    size_t size;
+    struct variable variables[VARIABLES];
+};
+
+static bool succeeded(int status, struct error *error)
+{
+    if (status == EPERM) /* What a read beyond the memory gives. */
+        return error_set(error, "it is cut off");
+    return status == NC_NOERR || error_set(error, "libnetcdf reports \"%s\"", nc_strerror(status));
+}
+
+static bool dimension_length(const struct netcdf *file, const char *name, int *id, size_t *length)
+{
+    return nc_inq_dimid(file->id, name, id) == NC_NOERR && nc_inq_dimlen(file->id, *id, length) == NC_NOERR;
+}
+
+static bool find_variable(struct netcdf *file, enum variable_name name, int frame_dimension, size_t atoms,
+                          struct error *error)
+{
+    static const char *const names[] = {"coordinates", "velocities", "forces", "time", "cell_lengths", "cell_angles"};
+    struct variable *variable = &file->variables[name];
+    variable->present = nc_inq_varid(file->id, names[name], &variable->id) == NC_NOERR;
+    if (!variable->present)
+        return true;
+    int dimensions[3] = {0};
+    bool fits = nc_inq_varndims(file->id, variable->id, &variable->rank) == NC_NOERR && variable->rank <= 3 &&
+                nc_inq_vardimid(file->id, variable->id, dimensions) == NC_NOERR;
+    variable->per_frame = variable->rank > 0 && dimensions[0] == frame_dimension;
+    double numbers = 1, expected = name <= FORCES ? 3.0 * (double)atoms : name == TIME ? 1 : 3;
+    variable->shape[0] = 1;
+    for (int axis = variable->per_frame; fits && axis < variable->rank; axis++) {
+        fits = nc_inq_dimlen(file->id, dimensions[axis], &variable->shape[axis]) == NC_NOERR;
+        numbers *= (double)variable->shape[axis];
+    }
+    size_t scales = 0;
+    variable->scale = 1;
+    if (nc_inq_attlen(file->id, variable->id, "scale_factor", &scales) == NC_NOERR && scales == 1)
+        fits = fits && nc_get_att_double(file->id, variable->id, "scale_factor", &variable->scale) == NC_NOERR;
+    return (fits && numbers == expected) ||
+           error_set(error, "\"%s\" does not have %.0f numbers a frame", names[name], expected);
+}
+
+/* Leaves the values alone if the file has no such variable. */
+static bool read_variable(const struct netcdf *file, enum variable_name name, size_t frame, double factor, void *values,
+                          struct error *error)
+{
+    const struct variable *variable = &file->variables[name];
+    if (!variable->present || !values)
+        return true;
+    size_t start[3] = {variable->per_frame ? frame : 0}, count = 1;
+    if (!succeeded(nc_get_vara_double(file->id, variable->id, start, variable->shape, values), error))
+        return false;
+    for (int axis = 0; axis < variable->rank; axis++)
+        count *= variable->shape[axis];
+    for (size_t i = 0; variable->scale * factor != 1 && i < count; i++)
+        ((double *)values)[i] *= variable->scale * factor;
+    return true;
+}
+
+/* Whether the last number of each variable of the frame lies within the file. */
+static bool frame_is_whole(const struct netcdf *file, size_t frame)
+{
+    for (const struct variable *variable = file->variables; variable < file->variables + VARIABLES; variable++) {
+        size_t last[3] = {variable->shape[0] - 1, variable->shape[1] - 1, variable->shape[2] - 1};
+        double value = 0;
+        last[0] += variable->per_frame ? frame : 0;
+        if (variable->present && nc_get_var1_double(file->id, variable->id, last, &value) != NC_NOERR)
+            return false;
+    }
+    return true;
+}
+
+static void count_whole_frames(const struct netcdf *file, size_t claimed, struct frame_source *source)
+{
+    size_t whole = 0, limit = BEST_DEFLATE_RATIO * file->size / (12 * (size_t)source->atom_count);
+    for (size_t most = claimed < limit ? claimed : limit; whole < most;) {
+        size_t middle = most - (most - whole) / 2;
+        if (frame_is_whole(file, middle - 1))
+            whole = middle;
+        else
+            most = middle - 1;
+    }
+    source->frame_count = (int64_t)whole;
+    source->cut_off = whole < claimed;
+}
+
+static bool open_memory(struct netcdf *file, void *bytes, struct frame_source *source, struct error *error)
+{
+    file->is_open = succeeded(nc_open_mem("memory", NC_NOWRITE, file->size, bytes, &file->id), error);
+    if (!file->is_open)
+        return false;
+    int atom_dimension = -1, frame_dimension = -1;
+    size_t atoms = 0, frames = 1;
+    dimension_length(file, "frame", &frame_dimension, &frames);
+    if (!dimension_length(file, "atom", &atom_dimension, &atoms) || atoms < 1 || atoms > INT_MAX)
+        return error_set(error, "it has no count of atoms, as Amber's NetCDF files do");
+    for (int name = 0; name < VARIABLES; name++)
+        if (!find_variable(file, name, frame_dimension, atoms, error))
+            return false;
+    if (!file->variables[COORDINATES].present)
+        return error_set(error, "it has no coordinates");
+    source->atom_count = (int)atoms;
+    source->has_velocities = file->variables[VELOCITIES].present;
+    source->has_forces = file->variables[FORCES].present;
+    count_whole_frames(file, file->variables[COORDINATES].per_frame ? frames : 1, source);
+    return source->frame_count > 0 || !source->cut_off ||
+           error_set(error, "it claims %zu atoms, but its %zu bytes hold no frame of them; it is cut off", atoms,
+                     file->size);
+}
+
+static bool netcdf_read(struct frame_source *source, int64_t index, struct frame *frame, struct error *error)
+{
+    const struct netcdf *file = source->state;
+    double lengths[3] = {0}, angles[3] = {90, 90, 90};
+    frame->step = index; /* The convention has no steps. */
+    if (!read_variable(file, COORDINATES, index, 1, frame->positions, error) ||
+        !read_variable(file, VELOCITIES, index, FS_PER_TIME_UNIT / 1000, frame->velocities, error) ||
+        !read_variable(file, FORCES, index, 1, frame->forces, error) ||
+        !read_variable(file, TIME, index, 1, &frame->time, error) ||
+        !read_variable(file, CELL_LENGTHS, index, 1, lengths, error) ||
+        !read_variable(file, CELL_ANGLES, index, 1, angles, error))
+        return false;
+    if (lengths[0] == 0 && lengths[1] == 0 && lengths[2] == 0)
+        return true;
+    frame->cell = cell_from_parameters(lengths, angles);
+    return (lengths[0] >= 0 && lengths[1] >= 0 && lengths[2] >= 0 && isfinite(cell_determinant(&frame->cell))) ||
+           error_set(error, "the lengths %g %g %g and angles %g %g %g do not make a cell", lengths[0], lengths[1],
+                     lengths[2], angles[0], angles[1], angles[2]);
+}
+
+static bool netcdf_open(struct frame_source *source, const char *path, struct error *error)
+{
+    struct netcdf *netcdf = source->state = TS_NEW(struct netcdf, 1);
+    struct binary_file file = binary_file_open(path, FILE_READ);
+    netcdf->size = binary_file_size(&file);
+    void *mapping = mmap(NULL, netcdf->size, PROT_READ, MAP_PRIVATE, file.descriptor, 0);
+    binary_file_check(&file, mapping != MAP_FAILED);
+    binary_file_close(&file);
+    netcdf->mapping = mapping == MAP_FAILED ? NULL : mapping;
+    return binary_file_good(&file, error) && open_memory(netcdf, mapping, source, error);
+}
+
+static void netcdf_close(void *state)
+{
+    struct netcdf *netcdf = state;
+    if (netcdf->is_open)
+        nc_close(netcdf->id);
+    if (netcdf->mapping)
+        munmap(netcdf->mapping, netcdf->size);
+    free(netcdf);
+}
+
+const struct frame_reader netcdf_reader = {netcdf_open, netcdf_read, netcdf_close};
+
+bool amber_netcdf_read_restart(void *bytes, size_t size, struct frame *frame, struct error *error)
+{
+    struct netcdf *netcdf = TS_NEW(struct netcdf, 1);
+    struct frame_source source = {.state = netcdf};
+    netcdf->size = size;
+    *frame = (struct frame){0};
+    bool ok = open_memory(netcdf, bytes, &source, error);
+    if (ok && source.frame_count != 1)
+        ok = error_set(error, "it has %lld frames, but a restart must hold exactly one", (long long)source.frame_count);
+    if (ok) {
+        frame->atom_count = source.atom_count;
+        frame->positions = TS_NEW(struct dvec3, source.atom_count);
+        frame->velocities = source.has_velocities ? TS_NEW(struct dvec3, source.atom_count) : NULL;
+        ok = netcdf_read(&source, 0, frame, error);
+    }
+    if (!ok)
+        frame_clear(frame);
+    netcdf_close(netcdf);
+    return ok;
+}

@@ -1,0 +1,23 @@
+/* What trajectory.c asks of each file format. Errors do not name the file; the caller does that. */
+#pragma once
+
+#include "base/error.h"
+#include "model/frame.h"
+
+struct frame_source {
+    int atom_count;
+    int64_t frame_count; /* Whole frames. */
+    bool cut_off;        /* Part of another frame follows them. */
+    bool has_velocities, has_forces;
+    void *state;
+};
+
+struct frame_reader {
+    /* `source` arrives zeroed. Its state is closed also after a failure. */
+    bool (*open)(struct frame_source *source, const char *path, struct error *error);
+    /* Fills the frame's step, time and cell, which arrive zeroed, and each array that it has. */
+    bool (*read)(struct frame_source *source, int64_t index, struct frame *frame, struct error *error);
+    void (*close)(void *state);
+};
+
+extern const struct frame_reader dcd_reader, xtc_reader, h5md_reader, netcdf_reader;
