@@ -45,6 +45,7 @@ struct run_setup {
     const struct bias_label *bias_labels; /* One for each bias of the system; copied. */
     double temperature;                   /* Velocities are drawn at this if `start` has none. */
     struct dvec3 strain_rate;
+    const char *deck_text;  /* For the H5MD file; copied. May be NULL. */
     bool seed_is_arbitrary; /* The deck gave none, so a resumed run takes that of its checkpoint. */
 };
 
@@ -89,7 +90,8 @@ bool run_analyze(struct run *run, int word_count, const char *const *words, stru
 /* `analysis NAME`: the newest result, valid until the next command. Before the first, that of the present state. */
 bool run_analysis(struct run *run, const char *name, const double **values, int *count, struct error *error);
 
-/* Called with each ENERGY line. It must not call back into the run. NULL removes it. Also before the startup. */
+/* Called with each ENERGY line. Of the functions here it may use run_analysis only. NULL removes it. Also before the
+ * startup. */
 typedef bool (*energy_callback)(void *context, const struct observables *observables, struct error *error);
 void run_set_callback(struct run *run, energy_callback callback, void *context);
 

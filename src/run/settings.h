@@ -25,6 +25,7 @@ struct output_settings {
     bool merge_crossterms;
 
     struct series_settings dcd, velocity_dcd, force_dcd, xtc, xst, h5md;
+    struct series_settings colvars;         /* Its interval follows from colvars_interval. */
     bool dcd_cell;                          /* Has no effect without a periodic cell. */
     double h5md_precision;                  /* Å; 0 for exact. */
     char h5md_selection[SETTING_TEXT_SIZE]; /* Empty for all atoms. */

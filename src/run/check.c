@@ -1,0 +1,237 @@
+#include "run/check.h"
+
+#include "base/units.h"
+#include "run/outputs.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+
+enum { HYDROGEN = 1, LISTED_CLASHES = 5 };
+
+/* kcal/mol/Å. Thermal forces stay below about 150; at this one a carbon gains 2 Å a step of 2 fs in seven steps. */
+static const double CLASH_FORCE = 2000;
+static const double GRAMS_PER_MILLILITRE = 1.66054; /* In 1 amu/Å³. */
+
+static TS_PRINTF(3, 4) void note(struct run *run, bool is_problem, const char *format, ...)
+{
+    is_problem &= run->options.check_only;
+    run->examination.problems += is_problem;
+    run->examination.warnings += !is_problem;
+    printf("%s: ", is_problem ? "Problem" : "Warning");
+    va_list values;
+    va_start(values, format);
+    vprintf(format, values);
+    va_end(values);
+    printf("\n");
+}
+
+static bool is_water(const struct molecule_table *molecules, int atom)
+{
+    return molecules->is_water[molecules->of_atom[atom]];
+}
+
+static bool is_rigid(const struct run *run, const struct molecule_table *molecules, const struct bond *bond)
+{
+    const struct topology *topology = &run->system.topology;
+    if (is_water(molecules, bond->atoms[0]))
+        return run->physics.rigid != RIGID_NONE || topology->constraint_count > 0;
+    return run->physics.rigid == RIGID_ALL &&
+           (topology->atoms[bond->atoms[0]].element == HYDROGEN || topology->atoms[bond->atoms[1]].element == HYDROGEN);
+}
+
+/* The shortest period, in fs, of a bond that is free to vibrate. */
+static double fastest_bond(const struct run *run, const struct molecule_table *molecules, const struct bond **fastest)
+{
+    const struct topology *topology = &run->system.topology;
+    double shortest = INFINITY;
+    for (const struct bond *bond = topology->bonds; bond < topology->bonds + topology->bond_count; bond++) {
+        double one = topology->atoms[bond->atoms[0]].mass, other = topology->atoms[bond->atoms[1]].mass;
+        if (bond->k <= 0 || one <= 0 || other <= 0 || is_rigid(run, molecules, bond))
+            continue;
+        double period = 2 * PI * FS_PER_TIME_UNIT * sqrt(one * other / (one + other) / (2 * bond->k));
+        if (period < shortest) {
+            shortest = period;
+            *fastest = bond;
+        }
+    }
+    return shortest;
+}
+
+/* One outside water whose mass was not repartitioned, or -1. */
+static int light_hydrogen(const struct topology *topology, const struct molecule_table *molecules)
+{
+    for (int i = 0; i < topology->atom_count; i++)
+        if (topology->atoms[i].element == HYDROGEN && topology->atoms[i].mass < 1.5 && !is_water(molecules, i))
+            return i;
+    return -1;
+}
+
+/* Verlet integration is unstable beyond a period over pi, and coupling between bonds eats most of that margin at a
+   fifth of a period. The two fixed limits are those of angles to hydrogen and of the rocking of rigid water. */
+void check_timestep(struct run *run)
+{
+    const double steps_a_period = 5, light_hydrogen_limit = 2.5, water_limit = 6, always_safe = 1;
+    double timestep = run->physics.timestep;
+    if (timestep <= always_safe || timestep == run->examination.timestep_done)
+        return;
+    run->examination.timestep_done = timestep;
+    const struct topology *topology = &run->system.topology;
+    struct molecule_table molecules;
+    molecule_table_build(&molecules, topology);
+    const struct bond *bond = NULL;
+    double period = fastest_bond(run, &molecules, &bond);
+    int hydrogen = light_hydrogen(topology, &molecules);
+    bool has_water = false;
+    for (int i = 0; i < molecules.count; i++)
+        has_water |= molecules.is_water[i];
+    if (bond && timestep > period / steps_a_period)
+        note(run, true, "timestep %g is too long: the bond from %s to %s vibrates once in %.1f fs. Use timestep %.1f%s",
+             timestep, topology_label(topology, bond->atoms[0]).text, topology_label(topology, bond->atoms[1]).text,
+             period, floor(2 * period / steps_a_period) / 2,
+             run->physics.rigid == RIGID_ALL ? "" : ", or rigidBonds all with timestep 2");
+    else if (hydrogen >= 0 && timestep > light_hydrogen_limit)
+        note(run, true,
+             "timestep %g is too long for hydrogens of ordinary mass, such as %s. Use timestep 2, or repartition the "
+             "masses of the hydrogens",
+             timestep, topology_label(topology, hydrogen).text);
+    else if (has_water && timestep > water_limit)
+        note(run, true, "timestep %g is too long for water. Use timestep 4 or less", timestep);
+    molecule_table_clear(&molecules);
+}
+
+static void check_cell(struct run *run)
+{
+    const struct topology *topology = &run->system.topology;
+    double mass = 0, charge = 0, water_mass = 0;
+    struct molecule_table molecules;
+    molecule_table_build(&molecules, topology);
+    for (int i = 0; i < topology->atom_count; i++) {
+        mass += topology->atoms[i].mass;
+        charge += topology->atoms[i].charge;
+        water_mass += is_water(&molecules, i) ? topology->atoms[i].mass : 0;
+    }
+    molecule_table_clear(&molecules);
+    if (fabs(charge - round(charge)) > 0.01)
+        note(run, false, "the total charge is %.4f e, which is no whole number. Look for missing atoms", charge);
+    if (cell_periodic_axes(&run->start.cell) != 3)
+        return;
+    double density = GRAMS_PER_MILLILITRE * mass * system_copies(&run->system) / cell_volume(&run->start.cell);
+    printf("Info: The density is %.3f g/mL\n", density);
+    /* Solvation tools leave gaps that take a fresh system to about 0.8; salt and protein take one to about 1.2. */
+    const double low = 0.7, high = 1.3;
+    if (water_mass > mass / 3 && (density < low || density > high))
+        note(run, false, "the cell looks too %s: a system in water has about 1 g/mL, not %.2f. Check the cell's edges",
+             density < low ? "large" : "small", density);
+}
+
+static int compare_exclusions(const void *one, const void *other)
+{
+    const int *a = ((const struct exclusion *)one)->atoms, *b = ((const struct exclusion *)other)->atoms;
+    return a[0] != b[0] ? a[0] - b[0] : a[1] - b[1];
+}
+
+static bool is_excluded(const struct topology *topology, int one, int other)
+{
+    int count = topology->atom_count;
+    struct exclusion pair = {{int_min(one, other) % count, int_max(one, other) % count}};
+    return one / count == other / count && topology->exclusion_count > 0 &&
+           bsearch(&pair, topology->exclusions, topology->exclusion_count, sizeof pair, compare_exclusions);
+}
+
+struct contact {
+    int atom;
+    double distance;
+    bool across_cell;
+};
+
+static struct contact closest_contact(const struct run *run, const struct frame *frame, int atom)
+{
+    struct contact closest = {.atom = atom, .distance = INFINITY};
+    for (int other = 0; other < frame->atom_count; other++) {
+        struct dvec3 direct = dvec3_sub(frame->positions[other], frame->positions[atom]);
+        double distance = dvec3_length(cell_wrap(&frame->cell, direct));
+        if (distance < closest.distance && other != atom && !is_excluded(&run->system.topology, atom, other))
+            closest = (struct contact){other, distance, dvec3_length(direct) > distance + 1};
+    }
+    return closest;
+}
+
+/* Takes the strongest force out of the frame, with its partner's, and returns whether they meet across the cell. */
+static bool list_worst_clash(const struct run *run, struct frame *frame)
+{
+    const struct topology *topology = &run->system.topology;
+    int worst = 0;
+    for (int i = 1; i < topology->atom_count; i++)
+        if (dvec3_length(frame->forces[i]) > dvec3_length(frame->forces[worst]))
+            worst = i;
+    double force = dvec3_length(frame->forces[worst]);
+    if (force <= CLASH_FORCE)
+        return false;
+    struct contact contact = closest_contact(run, frame, worst);
+    printf("Info: Clash: %s feels %.3g kcal/mol/A, and is %.2f A from %s%s\n", topology_label(topology, worst).text,
+           force, contact.distance, topology_label(topology, contact.atom).text,
+           contact.across_cell ? " in the next cell" : "");
+    frame->forces[worst] = frame->forces[contact.atom % topology->atom_count] = dvec3_make(0, 0, 0);
+    return contact.across_cell;
+}
+
+static bool check_clashes(struct run *run, bool dynamics_comes_first, struct error *error)
+{
+    struct frame frame = {0};
+    bool ok = team_read_frame(&run->team, READ_POSITIONS | READ_FORCES, &frame, error);
+    int clashing = 0, across_cell = 0;
+    for (int i = 0; ok && i < run->system.topology.atom_count; i++)
+        clashing += dvec3_length(frame.forces[i]) > CLASH_FORCE;
+    for (int i = 0; clashing && i < LISTED_CLASHES; i++)
+        across_cell += list_worst_clash(run, &frame);
+    frame_clear(&frame);
+    if (clashing)
+        note(run, dynamics_comes_first, "%d atoms clash, with forces above %g kcal/mol/A%s", clashing, CLASH_FORCE,
+             dynamics_comes_first ? ". Put minimize 1000 before the first run" : "");
+    if (across_cell > LISTED_CLASHES / 2)
+        note(run, false, "the worst clashes are between images, so the cell may be too small or of the wrong shape");
+    return ok;
+}
+
+static bool check_structure(struct run *run, bool dynamics_comes_first, struct error *error)
+{
+    struct examination *examination = &run->examination;
+    examination->structure_done = true;
+    check_cell(run);
+    if (!team_measure(&run->team, &examination->observables, error))
+        return false;
+    energy_log_add(&run->log, &examination->observables);
+    energy_log_energies(&run->log, &examination->observables, &run->outputs, 0);
+    return check_clashes(run, dynamics_comes_first, error);
+}
+
+bool check_stage(struct run *run, bool minimizing, int64_t steps, struct error *error)
+{
+    bool dynamics = !minimizing && steps > 0;
+    if (!run->examination.structure_done && !check_structure(run, dynamics, error))
+        return false;
+    if (dynamics)
+        check_timestep(run);
+    /* The deck's later lines may use variables that its callback sets. */
+    return outputs_examine(run, error) &&
+           (!run->callback || run->callback(run->callback_context, &run->examination.observables, error));
+}
+
+bool check_verdict(struct run *run, struct error *error)
+{
+    if (!run->started)
+        return error_set(error, "the deck ends without starting a simulation, so there is nothing to check");
+    if (!run->examination.structure_done && !check_structure(run, false, error))
+        return false;
+    printf("Info: The first of %d ranks needs %.0f MB of host memory", comm_size(run->team.comm),
+           timing_peak_megabytes());
+    if (run->team.device->is_gpu)
+        printf(" and at most %.0f MB of GPU memory", (double)run->team.device->bytes_allocated / (1 << 20));
+    int problems = run->examination.problems, warnings = run->examination.warnings;
+    printf("\n");
+    if (problems)
+        return error_set(error, "the check found %d problem%s; see the lines that start with Problem", problems,
+                         problems == 1 ? "" : "s");
+    printf("Info: The check found no problem and gave %d warning%s\n", warnings, warnings == 1 ? "" : "s");
+    return true;
+}

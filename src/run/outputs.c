@@ -1,0 +1,274 @@
+#include "run/outputs.h"
+
+#include "analysis/selection.h"
+#include "base/memory.h"
+#include "io/safe_file.h"
+#include "io/structure/structure.h"
+#include "run/analyses.h"
+#include "run/bias_log.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const struct {
+    size_t offset;
+    const char *ending;
+} SERIES[SERIES_KINDS] = {
+    [SERIES_DCD] = {offsetof(struct output_settings, dcd), "dcd"},
+    [SERIES_VELOCITY_DCD] = {offsetof(struct output_settings, velocity_dcd), "veldcd"},
+    [SERIES_FORCE_DCD] = {offsetof(struct output_settings, force_dcd), "forcedcd"},
+    [SERIES_XTC] = {offsetof(struct output_settings, xtc), "xtc"},
+    [SERIES_H5MD] = {offsetof(struct output_settings, h5md), "h5md"},
+    [SERIES_XST] = {offsetof(struct output_settings, xst), "xst"},
+    [SERIES_COLVARS] = {offsetof(struct output_settings, colvars), "colvars.traj"},
+};
+
+static const struct series_settings *settings_of(const struct run *run, enum series_kind kind)
+{
+    return (const struct series_settings *)((const char *)&run->outputs + SERIES[kind].offset);
+}
+
+static bool spell_out(char path[SETTING_TEXT_SIZE], const char *prefix, const char *ending, struct error *error)
+{
+    return path[0] || snprintf(path, SETTING_TEXT_SIZE, "%s.%s", prefix, ending) < SETTING_TEXT_SIZE ||
+           error_set(error, "outputName is too long; paths may have up to %d characters", SETTING_TEXT_SIZE - 1);
+}
+
+bool outputs_configure(struct run *run, const struct output_settings *outputs, struct error *error)
+{
+    struct output_settings full = *outputs;
+    full.colvars.interval = bias_log_has_colvars(run) ? full.colvars_interval : 0;
+    if (full.timing_interval < 0)
+        full.timing_interval = int_max(100, 10 * int_min(full.energy_interval, INT32_MAX / 10));
+    bool ok = spell_out(full.restart_prefix, run->first_prefix, "restart", error);
+    for (int kind = 0; ok && kind < SERIES_KINDS; kind++) {
+        struct series_settings *series = (struct series_settings *)((char *)&full + SERIES[kind].offset);
+        ok = spell_out(series->path, run->first_prefix, SERIES[kind].ending, error);
+    }
+    if (!ok)
+        return false;
+    if (run->h5md_is_open && strcmp(full.h5md.path, run->outputs.h5md.path) == 0 &&
+        (full.h5md_precision != run->outputs.h5md_precision ||
+         strcmp(full.h5md_selection, run->outputs.h5md_selection) != 0))
+        return error_set(error, "h5mdPrecision and h5mdSelection cannot change within %s; set a new h5mdFile too",
+                         full.h5md.path);
+    run->outputs = full;
+    return true;
+}
+
+int outputs_interval(const struct run *run, enum series_kind kind)
+{
+    return settings_of(run, kind)->interval;
+}
+
+static bool is_wanted(const struct run *run, enum series_kind kind)
+{
+    return outputs_interval(run, kind) > 0 || (kind == SERIES_H5MD && run->analysis_count > 0);
+}
+
+static bool select_stored_atoms(struct run *run, struct selection *selection, struct error *error)
+{
+    const char *text = run->outputs.h5md_selection;
+    *selection = (struct selection){0};
+    return !text[0] || strcmp(text, "all") == 0 ||
+           selection_require(text, run_all_atoms(run), &run->start, selection, error) ||
+           error_prefix(error, "h5mdSelection: ");
+}
+
+static bool open_h5md(struct run *run, struct series_files *files, const char *path, struct error *error)
+{
+    struct selection selection;
+    if (!select_stored_atoms(run, &selection, error))
+        return false;
+    struct h5md_description description = {.topology = &run->system.topology,
+                                           .atom_count = run_atom_count(run),
+                                           .selection = selection.atoms,
+                                           .selection_count = selection.count,
+                                           .deck = run->deck_text,
+                                           .seed = run->physics.seed};
+    for (int axis = 0; axis < 3; axis++)
+        description.periodic[axis] = cell_is_periodic_along(&run->start.cell, axis);
+    const struct h5md_series thermo = {.section = H5MD_THERMO,
+                                       .name = "energies",
+                                       .columns = THERMO_COLUMNS,
+                                       .rank = 1,
+                                       .shape = {THERMO_COLUMN_COUNT}};
+    bool ok = series_open(files, SERIES_H5MD, path, (struct series_format){.description = &description}, error) &&
+              h5md_writer_declare_series(files->files[SERIES_H5MD].h5md, &thermo, &run->thermo_handle, error);
+    free(selection.atoms);
+    run->h5md_has_frames = false;
+    for (int i = 0; i < run->analysis_count; i++)
+        run->analyses[i].in_file = false;
+    return ok;
+}
+
+static char *xst_heading(const struct run *run)
+{
+    struct extended_system extended = {.cell = run->start.cell,
+                                       .has_strain_rate = run->physics.barostat.kind == BAROSTAT_PISTON};
+    char *labels = xsc_format_labels(&extended);
+    char *heading = memory_format("# tessera extended system trajectory file\n%s", labels);
+    free(labels);
+    return heading;
+}
+
+static bool open_series(struct run *run, struct series_files *files, enum series_kind kind, struct error *error)
+{
+    const struct series_settings *settings = settings_of(run, kind);
+    if (!claims_take(&run->claims, settings->path, error))
+        return false;
+    if (kind == SERIES_H5MD)
+        return open_h5md(run, files, settings->path, error);
+    if (kind == SERIES_XST || kind == SERIES_COLVARS) {
+        char *heading = kind == SERIES_XST ? xst_heading(run) : bias_log_colvars_heading(run);
+        bool ok = series_open(files, kind, settings->path, (struct series_format){.heading = heading}, error);
+        free(heading);
+        return ok;
+    }
+    const struct trajectory_layout layout = {
+        .format = kind == SERIES_XTC ? TRAJECTORY_XTC : TRAJECTORY_DCD,
+        .atom_count = run_atom_count(run),
+        .velocities = kind == SERIES_VELOCITY_DCD,
+        .forces = kind == SERIES_FORCE_DCD,
+        .cell = kind == SERIES_DCD && run->outputs.dcd_cell && cell_periodic_axes(&run->start.cell) == 3,
+        .interval = settings->interval,
+        .timestep = run->physics.timestep,
+    };
+    return series_open(files, kind, settings->path, (struct series_format){.layout = &layout}, error);
+}
+
+static bool complete_h5md(struct run *run, struct h5md_writer *writer, struct error *error)
+{
+    if (run->outputs.h5md.interval > 0 && !run->h5md_has_frames) {
+        if (!h5md_writer_declare_frames(writer, &(struct h5md_frames){.precision = run->outputs.h5md_precision}, error))
+            return false;
+        run->h5md_has_frames = true;
+    }
+    return analyses_declare_series(run, writer, error);
+}
+
+bool outputs_open(struct run *run, struct error *error)
+{
+    struct series_files *files = recorder_files(run->recorder, error);
+    bool ok = files != NULL;
+    for (int kind = 0; ok && kind < SERIES_KINDS; kind++) {
+        const char *path = series_path(files, kind);
+        if (path && (!is_wanted(run, kind) || strcmp(path, settings_of(run, kind)->path) != 0))
+            ok = series_close(files, kind, error);
+    }
+    for (int kind = 0; ok && kind < SERIES_KINDS; kind++)
+        if (is_wanted(run, kind) && !series_path(files, kind))
+            ok = open_series(run, files, kind, error);
+    run->h5md_is_open = ok && series_path(files, SERIES_H5MD);
+    ok = ok && (!run->h5md_is_open || complete_h5md(run, files->files[SERIES_H5MD].h5md, error));
+    return ok || run_end(run, PHASE_FAILED, error);
+}
+
+bool outputs_close(struct run *run, struct error *error)
+{
+    struct series_files *files = recorder_files(run->recorder, error);
+    bool ok = files != NULL;
+    for (int kind = 0; ok && kind < SERIES_KINDS; kind++)
+        ok = series_close(files, kind, error);
+    run->h5md_is_open = false;
+    return ok;
+}
+
+static bool examine_folder(const char *path, struct error *error)
+{
+    char *folder = file_folder(path);
+    bool ok = access(folder, W_OK | X_OK) == 0 || file_failure("write", path, error) ||
+              error_append(error, "; create the folder or choose another");
+    free(folder);
+    return ok;
+}
+
+bool outputs_examine(struct run *run, struct error *error)
+{
+    bool ok = examine_folder(run->outputs.prefix, error) &&
+              (run->outputs.restart_interval == 0 || examine_folder(run->outputs.restart_prefix, error));
+    for (int kind = 0; ok && kind < SERIES_KINDS; kind++)
+        ok = !is_wanted(run, kind) || examine_folder(settings_of(run, kind)->path, error);
+    if (!ok || !run->options.check_only || !is_wanted(run, SERIES_H5MD))
+        return ok;
+    struct selection selection;
+    ok = select_stored_atoms(run, &selection, error);
+    free(selection.atoms);
+    return ok;
+}
+
+bool outputs_read_frame(struct run *run, int arrays, struct error *error)
+{
+    if (!team_read_frame(&run->team, arrays, recorder_next_frame(run->recorder), error))
+        return false;
+    const struct output_settings *outputs = &run->outputs;
+    if (arrays & READ_POSITIONS)
+        recorder_wrap(run->recorder, (struct wrapping){outputs->wrap_all, outputs->wrap_water, outputs->wrap_nearest});
+    return true;
+}
+
+static bool claim_snapshot(struct run *run, const struct snapshot *snapshot, bool once_only, struct error *error)
+{
+    bool ok = true;
+    for (int file = 0; file < SNAPSHOT_FILES; file++) {
+        for (int old = 0; ok && (snapshot->files & 1 << file) && old <= (int)snapshot->keeps_old; old++) {
+            char *path = snapshot_path(snapshot->base, file, old);
+            ok = once_only ? claims_move_aside(&run->claims, path, error) : claims_take(&run->claims, path, error);
+            free(path);
+        }
+    }
+    return ok;
+}
+
+static bool queue_snapshot(struct run *run, struct snapshot snapshot, bool once_only, struct error *error)
+{
+    snapshot.has_strain_rate =
+        (snapshot.files & 1 << SNAPSHOT_XSC) && run->physics.barostat.kind == BAROSTAT_PISTON && !run->blown_up;
+    if (snapshot.has_strain_rate) {
+        struct observables observables;
+        if (!team_measure(&run->team, &observables, error))
+            return false;
+        snapshot.strain_rate = observables.strain_rate;
+    }
+    int arrays = (snapshot.files & 1 << SNAPSHOT_COOR ? READ_POSITIONS : 0) |
+                 (snapshot.files & 1 << SNAPSHOT_VEL ? READ_VELOCITIES : 0) |
+                 (snapshot.files & 1 << SNAPSHOT_FORCE ? READ_FORCES : 0);
+    if (!outputs_read_frame(run, arrays, error) || !claim_snapshot(run, &snapshot, once_only, error))
+        return false;
+    recorder_write_snapshot(run->recorder, &snapshot);
+    return true;
+}
+
+bool outputs_write_snapshot(struct run *run, struct snapshot snapshot, struct error *error)
+{
+    /* A failure in the background would be final, whereas a deck may catch this one. */
+    return examine_folder(snapshot.base, error) && queue_snapshot(run, snapshot, false, error);
+}
+
+bool outputs_write_restart(struct run *run, struct error *error)
+{
+    const struct output_settings *outputs = &run->outputs;
+    char *base = outputs->keep_restarts ? memory_format("%s.%" PRId64, outputs->restart_prefix, run->step)
+                                        : memory_format("%s", outputs->restart_prefix);
+    struct snapshot snapshot = {
+        .base = base, .files = SNAPSHOT_STATE, .binary = outputs->binary_restart, .keeps_old = !outputs->keep_restarts};
+    bool ok = queue_snapshot(run, snapshot, outputs->keep_restarts, error);
+    free(base);
+    return ok;
+}
+
+bool outputs_write_last_good(struct run *run, struct error *error)
+{
+    run->blown_up = true;
+    char *base = memory_format("%s.last-good", run->first_prefix);
+    struct snapshot snapshot = {.base = base, .files = 1 << SNAPSHOT_COOR | 1 << SNAPSHOT_XSC, .binary = true};
+    struct error second;
+    if (outputs_write_snapshot(run, snapshot, &second) && recorder_flush(run->recorder, &second))
+        error_append(error, "\nThe last good frame is in %s.coor and %s.xsc", base, base);
+    else
+        error_append(error, "\nThe last good frame could not be saved: %s", second.message);
+    free(base);
+    return false;
+}
