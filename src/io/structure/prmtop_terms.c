@@ -69,15 +69,6 @@ static double parameter(const struct reader *reader, const struct row *row, int 
     return reader->parameters[which][row->type];
 }
 
-/* Amber places extra points by their bonds, and ignores every other term that has one. */
-static bool has_extra_point(const struct reader *reader, const struct row *row, int count)
-{
-    for (int i = 0; i < count; i++)
-        if (reader->topology->atoms[row->atoms[i]].mass == 0)
-            return true;
-    return false;
-}
-
 static struct bond bond_of(const struct reader *reader, const struct row *row)
 {
     return (struct bond){{row->atoms[0], row->atoms[1]}, parameter(reader, row, 0), parameter(reader, row, 1)};
@@ -94,11 +85,12 @@ static void add_urey_bradley(struct reader *reader, const struct row *row)
         TS_APPEND(reader->topology->urey_bradleys, reader->topology->urey_bradley_count, bond_of(reader, row));
 }
 
+/* Amber places extra points by their bonds, and ignores the angles and dihedrals that have one. */
 static void add_angle(struct reader *reader, const struct row *row)
 {
     const int *atoms = row->atoms;
     struct angle angle = {{atoms[0], atoms[1], atoms[2]}, false, parameter(reader, row, 0), parameter(reader, row, 1)};
-    if (!has_extra_point(reader, row, 3))
+    if (!terms_touch_a_site(reader->topology, atoms, 3))
         TS_APPEND(reader->topology->angles, reader->topology->angle_count, angle);
 }
 
@@ -114,7 +106,7 @@ static void add_dihedral(struct reader *reader, const struct row *row)
 {
     struct topology *topology = reader->topology;
     const int *atoms = row->atoms;
-    if (has_extra_point(reader, row, 4))
+    if (terms_touch_a_site(reader->topology, atoms, 4))
         return;
     struct torsion torsion = {{atoms[0], atoms[1], atoms[2], atoms[3]},
                               (int)lround(fabs(parameter(reader, row, 1))),

@@ -14,6 +14,14 @@ bool terms_repeat_an_atom(const int *atoms, int count)
     return false;
 }
 
+bool terms_touch_a_site(const struct topology *topology, const int *atoms, int count)
+{
+    for (int i = 0; i < count; i++)
+        if (topology->atoms[atoms[i]].mass == 0)
+            return true;
+    return false;
+}
+
 int terms_add_cmap_grid(struct topology *topology, int size, const double *values)
 {
     TS_APPEND(topology->cmap_grids, topology->cmap_grid_count, (struct cmap_grid){size, topology->cmap_value_count});
@@ -114,8 +122,7 @@ bool terms_place_extra_points(struct topology *topology, struct error *error)
     free(all);
     int kept = 0;
     for (int i = 0; i < topology->bond_count; i++)
-        if (topology->atoms[topology->bonds[i].atoms[0]].mass > 0 &&
-            topology->atoms[topology->bonds[i].atoms[1]].mass > 0)
+        if (!terms_touch_a_site(topology, topology->bonds[i].atoms, 2))
             topology->bonds[kept++] = topology->bonds[i];
     topology->bond_count = kept;
     return ok;

@@ -7,6 +7,7 @@
 enum { HIGHEST_PERIODICITY = 100, SMALLEST_CMAP = 4, LARGEST_CMAP = 360 };
 
 bool terms_repeat_an_atom(const int *atoms, int count);
+bool terms_touch_a_site(const struct topology *topology, const int *atoms, int count);
 
 /* Adds a map of size x size values and returns its index. */
 int terms_add_cmap_grid(struct topology *topology, int size, const double *values);
