@@ -175,6 +175,11 @@ bool text_is_blank(const char *line)
     return *line == '\0';
 }
 
+bool text_starts_with(const char *line, const char *start)
+{
+    return !strncmp(line, start, strlen(start));
+}
+
 char *text_field(const struct text *text, int first, int width, char *field)
 {
     int stop = int_min(first + width, text->length), count = 0;

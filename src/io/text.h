@@ -49,6 +49,7 @@ void text_cut_comment(char *line, const char *marks);
 /* Cuts blanks and tabs from both ends. */
 char *text_trim(char *line);
 bool text_is_blank(const char *line);
+bool text_starts_with(const char *line, const char *start);
 
 /* Copies columns [first, first + width) of the current line, trimmed, to `field`, which holds width + 1 bytes. */
 char *text_field(const struct text *text, int first, int width, char *field);

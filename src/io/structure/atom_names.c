@@ -10,7 +10,8 @@ static bool copy_name(const struct text *text, const char *from, char to[NAME_SI
 {
     size_t length = strlen(from);
     if (length >= NAME_SIZE)
-        return text_fail(text, error, "the name \"%.40s\" is longer than the limit of %d characters", from, NAME_SIZE - 1);
+        return text_fail(text, error, "the name \"%.40s\" is longer than the limit of %d characters", from,
+                         NAME_SIZE - 1);
     memcpy(to, from, length + 1);
     return true;
 }
@@ -21,7 +22,8 @@ static void set_residue_id(const char *id, int last_id, struct atom *atom)
     enum { WRAP = 10000 };
     char *rest = NULL, *hexadecimal_rest = NULL;
     long decimal = strtol(id, &rest, 10), hexadecimal = strtol(id, &hexadecimal_rest, 16), next = (long)last_id + 1;
-    bool counts_on = next >= WRAP && ((!*rest && decimal == next % WRAP) || (!*hexadecimal_rest && hexadecimal == next));
+    bool counts_on =
+        next >= WRAP && ((!*rest && decimal == next % WRAP) || (!*hexadecimal_rest && hexadecimal == next));
     bool plain = rest > id && (!*rest || (isalpha((unsigned char)*rest) && !rest[1]));
     atom->residue_id = (int)((plain && !counts_on ? decimal : next) % INT32_MAX);
     if (plain && !counts_on)

@@ -58,9 +58,11 @@ static bool name_numbered_types(struct builder *builder)
             continue;
         const struct parameter *entry = look_up(builder, PARAMETER_TYPE_NUMBER, &i, false);
         if (!entry || !*entry->type)
-            return error_set(builder->error, "%s: %s has the type number %d, and the parameter files have %s for it; use "
-                             "a psf with type names (X-PLOR flavour)", builder->path, topology_label(builder->topology, i).text,
-                             number, entry ? "MASS records that disagree" : "no MASS record");
+            return error_set(builder->error,
+                             "%s: %s has the type number %d, and the parameter files have %s for it; use "
+                             "a psf with type names (X-PLOR flavour)",
+                             builder->path, topology_label(builder->topology, i).text, number,
+                             entry ? "MASS records that disagree" : "no MASS record");
         memcpy(atom->type, entry->type, NAME_SIZE);
     }
     return true;
@@ -75,7 +77,8 @@ static void assign_bonds(struct builder *builder)
         placed[topology->sites[i].site] = true;
     for (int i = 0; i < topology->bond_count; i++) {
         struct bond *bond = &topology->bonds[i];
-        const struct parameter *entry = look_up(builder, PARAMETER_BOND, bond->atoms, !placed[bond->atoms[0]] && !placed[bond->atoms[1]]);
+        const struct parameter *entry =
+            look_up(builder, PARAMETER_BOND, bond->atoms, !placed[bond->atoms[0]] && !placed[bond->atoms[1]]);
         if (entry) {
             bond->k = entry->values[0];
             bond->length = entry->values[1];
@@ -98,7 +101,8 @@ static void add_angles(struct builder *builder, const struct psf_rows *rows)
             TS_APPEND(topology->angles, topology->angle_count,
                       (struct angle){{atoms[0], atoms[1], atoms[2]}, false, values[0], values[1] * RADIANS_PER_DEGREE});
         if (values[2] != 0)
-            TS_APPEND(topology->urey_bradleys, topology->urey_bradley_count, (struct bond){{atoms[0], atoms[2]}, values[2], values[3]});
+            TS_APPEND(topology->urey_bradleys, topology->urey_bradley_count,
+                      (struct bond){{atoms[0], atoms[2]}, values[2], values[3]});
     }
 }
 
@@ -114,7 +118,12 @@ static void add_torsions(struct builder *builder, enum parameter_kind kind, cons
         for (int first = 0; entry && first < entry->value_count; first += 3) {
             const double *term = entry->values + first;
             if (term[0] != 0)
-                TS_APPEND(*torsions, *count, (struct torsion){{atoms[0], atoms[1], atoms[2], atoms[3]}, (int)term[1], term[0], term[2] * RADIANS_PER_DEGREE, 0});
+                TS_APPEND(*torsions, *count,
+                          (struct torsion){{atoms[0], atoms[1], atoms[2], atoms[3]},
+                                           (int)term[1],
+                                           term[0],
+                                           term[2] * RADIANS_PER_DEGREE,
+                                           0});
         }
     }
 }
@@ -164,13 +173,17 @@ static bool pair_parameters(struct builder *builder, const struct parameter *one
 {
     const char *names[] = {one->key.types[0], other->key.types[0]};
     if (parameters_match(&builder->parameters, PARAMETER_TABLE, names))
-        return error_set(builder->error, "the parameter files ask for a table (NBTABLE) between the types %s and %s; "
-                         "tabulated pairs are not supported", names[0], names[1]);
+        return error_set(builder->error,
+                         "the parameter files ask for a table (NBTABLE) between the types %s and %s; "
+                         "tabulated pairs are not supported",
+                         names[0], names[1]);
     const struct parameter *fix = parameters_match(&builder->parameters, PARAMETER_LJ_PAIR, names);
     for (int i = 0; i < 2; i++) {
         if (one->values[2 * i] < 0 || one->values[2 * i + 1] < 0)
-            return error_set(builder->error, "the nonbonded entry of type %s has a wrong sign; epsilon must be %s and the radius positive",
-                             names[0], builder->options->xplor ? "positive" : "negative");
+            return error_set(
+                builder->error,
+                "the nonbonded entry of type %s has a wrong sign; epsilon must be %s and the radius positive", names[0],
+                builder->options->xplor ? "positive" : "negative");
         pairs[i] = fix ? (struct lj_pair){fix->values[2 * i], fix->values[2 * i + 1]}
                        : combine(one->values + 2 * i, other->values + 2 * i, builder->options->geometric_sigma);
     }
@@ -181,7 +194,8 @@ static bool add_nonbonded(struct builder *builder, const struct parameter *const
 {
     struct topology *topology = builder->topology;
     if (count > MOST_LJ_TYPES)
-        return error_set(builder->error, "%s has %d atom types, more than the limit of %d", builder->path, count, MOST_LJ_TYPES);
+        return error_set(builder->error, "%s has %d atom types, more than the limit of %d", builder->path, count,
+                         MOST_LJ_TYPES);
     struct lj_pair *lj_14 = TS_NEW(struct lj_pair, count * count);
     topology->lj = TS_NEW(struct lj_pair, count * count);
     topology->lj_type_count = count;
@@ -204,8 +218,9 @@ static bool report_missing(const struct builder *builder)
 {
     if (builder->missing_count == 0)
         return true;
-    error_set(builder->error, "%s needs %d %s that no parameter file has; add the files that define these:%s", builder->path,
-              builder->missing_count, builder->missing_count == 1 ? "entry" : "entries", builder->missing_list.message);
+    error_set(builder->error, "%s needs %d %s that no parameter file has; add the files that define these:%s",
+              builder->path, builder->missing_count, builder->missing_count == 1 ? "entry" : "entries",
+              builder->missing_list.message);
     return builder->unlisted_count > 0 && error_append(builder->error, "\n  and %d more", builder->unlisted_count);
 }
 
@@ -214,7 +229,8 @@ static bool place_sites(const struct builder *builder)
     if (!terms_place_extra_points(builder->topology, builder->error))
         return error_prefix(builder->error, "%s: ", builder->path);
     return !builder->options->four_site_water || builder->topology->site_count > 0 ||
-           error_set(builder->error, "waterModel is tip4, but %s has no massless sites; remove the keyword", builder->path);
+           error_set(builder->error, "waterModel is tip4, but %s has no massless sites; remove the keyword",
+                     builder->path);
 }
 
 static bool build(struct builder *builder, const struct psf *psf)
@@ -224,8 +240,10 @@ static bool build(struct builder *builder, const struct psf *psf)
     const struct parameter **types = assign_lj_types(builder, &type_count);
     assign_bonds(builder);
     add_angles(builder, &psf->terms[PSF_ANGLES]);
-    add_torsions(builder, PARAMETER_DIHEDRAL, &psf->terms[PSF_DIHEDRALS], &topology->dihedrals, &topology->dihedral_count);
-    add_torsions(builder, PARAMETER_IMPROPER, &psf->terms[PSF_IMPROPERS], &topology->impropers, &topology->improper_count);
+    add_torsions(builder, PARAMETER_DIHEDRAL, &psf->terms[PSF_DIHEDRALS], &topology->dihedrals,
+                 &topology->dihedral_count);
+    add_torsions(builder, PARAMETER_IMPROPER, &psf->terms[PSF_IMPROPERS], &topology->impropers,
+                 &topology->improper_count);
     add_cmaps(builder, &psf->terms[PSF_CMAPS]);
     bool ok = report_missing(builder) && place_sites(builder) && add_nonbonded(builder, types, type_count);
     free(types);
@@ -238,7 +256,8 @@ static bool read_parameters(struct builder *builder)
     for (int i = 0; ok && i < builder->options->parameter_count; i++) {
         struct text text;
         ok = text_open(&text, builder->options->parameter_paths[i], builder->error) &&
-             (builder->options->xplor ? parameters_parse_xplor : parameters_parse_charmm)(&text, &builder->parameters, builder->error);
+             (builder->options->xplor ? parameters_parse_xplor : parameters_parse_charmm)(&text, &builder->parameters,
+                                                                                          builder->error);
         text_close(&text);
     }
     return ok;
@@ -248,7 +267,8 @@ static void write_warning(const struct builder *builder, const struct psf *psf, 
 {
     warning->message[0] = '\0';
     if (psf->promises_cmaps && !psf->terms[PSF_CMAPS].present)
-        error_append(warning, "%s says CMAP on its first line but has no !NCRTERM section; it may be cut off. ", builder->path);
+        error_append(warning, "%s says CMAP on its first line but has no !NCRTERM section; it may be cut off. ",
+                     builder->path);
     if (builder->parameters.replaced_count > 0)
         error_append(warning, "Parameter entries that replace an earlier one with other values: %d. The first is %s.",
                      builder->parameters.replaced_count, builder->parameters.first_replaced);

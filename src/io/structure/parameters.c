@@ -13,8 +13,8 @@
 static const struct {
     const char *name;
     int type_count;
-} kinds[] = {{"bond", 2}, {"angle", 3}, {"dihedral", 4}, {"improper", 4}, {"CMAP", 8}, {"nonbonded", 1},
-             {"NBFIX", 2}, {"NBTABLE", 2}, {"MASS", 1}};
+} kinds[] = {{"bond", 2},      {"angle", 3}, {"dihedral", 4}, {"improper", 4}, {"CMAP", 8},
+             {"nonbonded", 1}, {"NBFIX", 2}, {"NBTABLE", 2},  {"MASS", 1}};
 
 const char *parameter_kind_name(enum parameter_kind kind)
 {
@@ -39,9 +39,11 @@ static struct parameter_key key_of(enum parameter_kind kind, const char *const *
     for (int i = 0; i < count; i++) {
         const char *name = wildcards >> i & 1 ? "X" : types[i];
         for (int letter = 0; name[letter]; letter++)
-            forward.types[i][letter] = backward.types[count - 1 - i][letter] = (char)toupper((unsigned char)name[letter]);
+            forward.types[i][letter] = backward.types[count - 1 - i][letter] =
+                (char)toupper((unsigned char)name[letter]);
     }
-    return kind == PARAMETER_CMAP || memcmp(forward.types, backward.types, sizeof forward.types) < 0 ? forward : backward;
+    return kind == PARAMETER_CMAP || memcmp(forward.types, backward.types, sizeof forward.types) < 0 ? forward
+                                                                                                     : backward;
 }
 
 static int compare(const void *left, const void *right)
@@ -109,9 +111,11 @@ bool parameters_define(struct parameter_set *set, const struct text *text, enum 
 {
     for (int i = 0; i < parameter_type_count(kind); i++)
         if (strlen(types[i]) >= NAME_SIZE)
-            return text_fail(text, error, "the type \"%.40s\" is longer than the limit of %d characters", types[i], NAME_SIZE - 1);
+            return text_fail(text, error, "the type \"%.40s\" is longer than the limit of %d characters", types[i],
+                             NAME_SIZE - 1);
     if (is_torsion(kind) && (values[1] < 0 || values[1] > HIGHEST_PERIODICITY || values[1] != round(values[1])))
-        return text_fail(text, error, "the periodicity is %g, but must be a whole number from 0 to %d", values[1], HIGHEST_PERIODICITY);
+        return text_fail(text, error, "the periodicity is %g, but must be a whole number from 0 to %d", values[1],
+                         HIGHEST_PERIODICITY);
     struct parameter *entry = parameters_entry(set, kind, (const char *const *)types);
     if (kind == PARAMETER_LJ && entry->value_count == 0 && strpbrk(types[0], "*%"))
         TS_APPEND(set->lj_patterns, set->lj_pattern_count, entry);

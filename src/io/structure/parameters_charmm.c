@@ -135,11 +135,13 @@ static bool parse_entry(struct reader *reader)
     char **rest = reader->words + types;
     while (types + count < MOST_WORDS - 1 && rest[count] && text_to_real(rest[count], &numbers[count]))
         count++;
-    if (rest[count] && strchr("0123456789.+-", *rest[count]) && strpbrk(rest[count], "0123456789") && count < section->most)
+    if (rest[count] && strchr("0123456789.+-", *rest[count]) && strpbrk(rest[count], "0123456789") &&
+        count < section->most)
         return text_real(reader->text, rest[count], "a parameter", &numbers[count], reader->error);
     if (rest[count] && !strcasecmp(rest[count], "cos"))
         return text_fail(reader->text, reader->error, "cosine-based angles are not supported");
-    if (section->kind == PARAMETER_TYPE_NUMBER || reader->word_count < types || (count != section->fewest && count != section->most))
+    if (section->kind == PARAMETER_TYPE_NUMBER || reader->word_count < types ||
+        (count != section->fewest && count != section->most))
         return text_fail(reader->text, reader->error,
                          "the line starting \"%.40s\" is neither a known section nor a %s entry, which needs %s",
                          reader->words[0], parameter_kind_name(section->kind), section->form);
@@ -202,9 +204,11 @@ static bool parse_line(struct reader *reader, bool ends_in_dash)
     reader->continued = false;
     if (reader->state == IN_ENTRIES)
         return parse_entry(reader);
-    return text_fail(reader->text, reader->error,
-                     "\"%.40s\" is not a section or a supported command of a CHARMM parameter file. Give each streamed file "
-                     "its own `parameters` line, leave out topology files, and for X-PLOR's syntax set paraTypeXplor", words[0]);
+    return text_fail(
+        reader->text, reader->error,
+        "\"%.40s\" is not a section or a supported command of a CHARMM parameter file. Give each streamed file "
+        "its own `parameters` line, leave out topology files, and for X-PLOR's syntax set paraTypeXplor",
+        words[0]);
 }
 
 bool parameters_parse_charmm(struct text *text, struct parameter_set *set, struct error *error)
@@ -221,5 +225,6 @@ bool parameters_parse_charmm(struct text *text, struct parameter_set *set, struc
         if (!parse_line(&reader, ends_in_dash))
             return false;
     }
-    return reader.state != IN_RESIDUES || text_fail(text, error, "the file ends inside \"read rtf\", which lacks its END");
+    return reader.state != IN_RESIDUES ||
+           text_fail(text, error, "the file ends inside \"read rtf\", which lacks its END");
 }

@@ -101,8 +101,8 @@ static bool parse_statement(struct reader *reader)
     static const struct {
         const char *keyword;
         enum parameter_kind kind;
-    } entries[] = {{"BOND", PARAMETER_BOND}, {"ANGL", PARAMETER_ANGLE}, {"DIHE", PARAMETER_DIHEDRAL},
-                   {"IMPR", PARAMETER_IMPROPER}, {"NONB", PARAMETER_LJ}, {"NBFI", PARAMETER_LJ_PAIR}};
+    } entries[] = {{"BOND", PARAMETER_BOND},     {"ANGL", PARAMETER_ANGLE}, {"DIHE", PARAMETER_DIHEDRAL},
+                   {"IMPR", PARAMETER_IMPROPER}, {"NONB", PARAMETER_LJ},    {"NBFI", PARAMETER_LJ_PAIR}};
     /* Hydrogen-bond terms serve only analysis. */
     static const char *const ignored_lines[] = {"HBON", "AEXP", "REXP", "HAEX", "AAEX", "CHECKVERSION"};
     for (int i = 0; i < TS_COUNT(entries); i++)
@@ -116,7 +116,8 @@ static bool parse_statement(struct reader *reader)
     /* The deck sets what NBONDS would. */
     if (!starts_with(reader->word, "SET") && !starts_with(reader->word, "NBON"))
         return text_fail(reader->text, reader->error,
-                         "\"%.40s\" is not a supported X-PLOR statement; for CHARMM's syntax set paraTypeCharmm", reader->word);
+                         "\"%.40s\" is not a supported X-PLOR statement; for CHARMM's syntax set paraTypeCharmm",
+                         reader->word);
     int opened = reader->text->line_number;
     while (reader->word && strcasecmp(reader->word, "END") != 0)
         advance(reader);

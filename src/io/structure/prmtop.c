@@ -29,11 +29,6 @@ static const char *const flags_by_content[] = {
                    " ATOM_ALTLOC ATOM_OCCUPANCY ATOM_BFACTOR ",
 };
 
-static bool starts_with(const char *line, const char *start)
-{
-    return !strncmp(line, start, strlen(start));
-}
-
 static enum content content_of(const char *flag)
 {
     char word[64];
@@ -41,7 +36,7 @@ static enum content content_of(const char *flag)
     for (int content = 0; content < UNKNOWN; content++)
         if (strstr(flags_by_content[content], word))
             return content;
-    return starts_with(flag, "CMAP_PARAMETER_") ? REALS : UNKNOWN;
+    return text_starts_with(flag, "CMAP_PARAMETER_") ? REALS : UNKNOWN;
 }
 
 /* The 8 of %FORMAT(10I8), or the 9 of %FORMAT(8(F9.5)). */
@@ -72,10 +67,10 @@ static bool parse_entries(struct text *text, enum content content, struct prmtop
 {
     int width = 0;
     bool ok = true;
-    while (ok && text_next_filled(text) && !(*text->line == '%' && starts_with(text->line, "%FLAG"))) {
-        if (content == NO_PHYSICS || (*text->line == '%' && starts_with(text->line, "%COMMENT")))
+    while (ok && text_next_filled(text) && !(*text->line == '%' && text_starts_with(text->line, "%FLAG"))) {
+        if (content == NO_PHYSICS || (*text->line == '%' && text_starts_with(text->line, "%COMMENT")))
             continue;
-        if (*text->line == '%' && starts_with(text->line, "%FORMAT"))
+        if (*text->line == '%' && text_starts_with(text->line, "%FORMAT"))
             ok = parse_width(text, content, &width, error);
         else if (width == 0)
             ok = text_fail(text, error, "%s has no %%FORMAT line", section->flag);
@@ -93,7 +88,7 @@ static bool parse_entries(struct text *text, enum content content, struct prmtop
 static bool parse_section(struct text *text, struct prmtop *prmtop, struct error *error)
 {
     const char *flag = text_trim(text->line + strlen("%FLAG"));
-    if (starts_with(flag, "CHARMM_CMAP_"))
+    if (text_starts_with(flag, "CHARMM_CMAP_"))
         flag += strlen("CHARMM_");
     enum content content = content_of(flag);
     if (content == UNKNOWN)
@@ -112,9 +107,9 @@ bool prmtop_parse(struct text *text, struct prmtop *prmtop, struct error *error)
 {
     *prmtop = (struct prmtop){.text = text};
     while (text_next_filled(text)) {
-        if (starts_with(text->line, "%VERSION") || starts_with(text->line, "%COMMENT"))
+        if (text_starts_with(text->line, "%VERSION") || text_starts_with(text->line, "%COMMENT"))
             continue;
-        if (!starts_with(text->line, "%FLAG"))
+        if (!text_starts_with(text->line, "%FLAG"))
             return text_fail(text, error,
                              "expected a %%FLAG line of an Amber prmtop; if the file is from Amber 6 or older, "
                              "write it again with ParmEd or cpptraj");

@@ -75,8 +75,10 @@ static bool parse_atom(struct reader *reader, struct residue_counter *counter)
     int count = text_split(text->line, words, TS_COUNT(words)), number = 0;
     bool no_segment = is_decimal(words[5]) && is_decimal(words[6]);
     if (count < 8 - no_segment)
-        return text_fail(text, reader->error, "an atom needs number, segment, residue id, residue name, name, type, "
-                         "charge and mass, but this line has %d fields", count);
+        return text_fail(text, reader->error,
+                         "an atom needs number, segment, residue id, residue name, name, type, "
+                         "charge and mass, but this line has %d fields",
+                         count);
     /* Numbers past 99999 may have overflowed their columns. */
     if (topology->atom_count < 99999 && (!text_to_int(words[0], &number) || number != topology->atom_count + 1))
         return text_fail(text, reader->error, "atom %d is numbered %.20s; atoms must be numbered in order from 1",
@@ -94,8 +96,10 @@ static bool parse_atom(struct reader *reader, struct residue_counter *counter)
     if (atom->mass <= heaviest_lone_pair)
         atom->mass = 0;
     else if (atom->mass < lightest_atom && reader->for_physics)
-        return text_fail(text, reader->error, "the mass %g marks a Drude particle; polarisable force fields are not "
-                         "supported", atom->mass);
+        return text_fail(text, reader->error,
+                         "the mass %g marks a Drude particle; polarisable force fields are not "
+                         "supported",
+                         atom->mass);
     return true;
 }
 
@@ -177,8 +181,10 @@ static bool parse_exclusions(struct reader *reader, struct section *section)
     int entry = 0;
     for (int atom = 0; atom < topology->atom_count; atom++)
         for (; entry < int_min(section->numbers[section->count + atom], section->count); entry++)
-            TS_APPEND(topology->exclusions, topology->exclusion_count, (struct exclusion){{atom, section->numbers[entry]}});
-    return entry == section->count || fail_count(reader, section, "exclusions that belong to an atom", entry, section->count);
+            TS_APPEND(topology->exclusions, topology->exclusion_count,
+                      (struct exclusion){{atom, section->numbers[entry]}});
+    return entry == section->count ||
+           fail_count(reader, section, "exclusions that belong to an atom", entry, section->count);
 }
 
 /* "hosts, place in the atom list, F, distance, angle or scale, torsion". Until the list is read, `site` is the place
@@ -196,12 +202,15 @@ static bool parse_lone_pair(struct reader *reader, struct virtual_site *site)
         !text_real(text, words[5], "the lone pair's torsion", &p[2], reader->error))
         return false;
     if (strcasecmp(words[2], "F") != 0 || !(site->hosts[0] == 2 || (site->hosts[0] == 3 && p[0] != 0)))
-        return text_fail(text, reader->error, "only colinear, relative and bisector lone pairs without mass weighting "
+        return text_fail(text, reader->error,
+                         "only colinear, relative and bisector lone pairs without mass weighting "
                          "are supported");
     if (site->hosts[0] == 2)
         *site = (struct virtual_site){site->site, {2}, SITE_ALONG, {-p[0], 0, -p[1]}};
     else
-        *site = (struct virtual_site){site->site, {3}, p[0] < 0 ? SITE_BISECTOR : SITE_RELATIVE,
+        *site = (struct virtual_site){site->site,
+                                      {3},
+                                      p[0] < 0 ? SITE_BISECTOR : SITE_RELATIVE,
                                       {fabs(p[0]), p[1] * RADIANS_PER_DEGREE, p[2] * RADIANS_PER_DEGREE}};
     return true;
 }
@@ -226,8 +235,10 @@ static bool link_lone_pairs(struct reader *reader, const struct section *section
             ok &= topology->atoms[site->hosts[host]].mass > 0;
         }
         if (!ok)
-            error_set(reader->error, "%s:%d: the lone pair %s must be listed once, have no mass, and have distinct hosts "
-                      "with mass", reader->text->path, section->line_number + i + 1, topology_label(topology, site->site).text);
+            error_set(reader->error,
+                      "%s:%d: the lone pair %s must be listed once, have no mass, and have distinct hosts "
+                      "with mass",
+                      reader->text->path, section->line_number + i + 1, topology_label(topology, site->site).text);
     }
     free(is_site);
     return ok;
@@ -264,7 +275,8 @@ static bool parse_section(struct reader *reader, struct section *section)
         harmless |= !strcasecmp(section->name, without_physics[i]);
     if (!harmless)
         return text_fail(reader->text, reader->error,
-                         "the section !%.40s is not supported; if it holds no part of the force field, delete it", section->name);
+                         "the section !%.40s is not supported; if it holds no part of the force field, delete it",
+                         section->name);
     while (next_in_section(reader->text))
         continue;
     return true;
@@ -283,7 +295,8 @@ bool psf_parse(struct text *text, bool for_physics, struct psf *psf, struct erro
     }
     for (int term = 0; ok && for_physics && term < PSF_CMAPS; term++)
         if (!psf->terms[term].present)
-            ok = error_set(error, "%s has no !%s section; the file is cut off or edited", text->path, term_sections[term]);
+            ok = error_set(error, "%s has no !%s section; the file is cut off or edited", text->path,
+                           term_sections[term]);
     if (!ok)
         return false;
     for (int i = 0; i < bonds->count; i++)

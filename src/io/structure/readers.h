@@ -10,3 +10,9 @@ bool amber_parse_atoms(struct text *text, struct topology *topology, struct erro
 bool amber_is_netcdf(const char *bytes, size_t size);
 bool amber_parse_netcdf(const char *path, char *bytes, size_t size, struct frame *frame, struct error *error);
 bool amber_parse_restart(struct text *text, struct frame *frame, struct error *error);
+
+/* Reads past END records, as joined files have them, while it has fewer than `wanted_atoms`. */
+bool pdb_parse(struct text *text, int wanted_atoms, struct pdb *pdb, struct error *error);
+
+bool namd_parse_vectors(const char *path, const char *bytes, size_t size, struct dvec3 **vectors, int *count,
+                        struct error *error);
