@@ -1,13 +1,14 @@
 # A file's name says how it is compiled:
 #   *_kernels.c   by the C compiler, and again by nvcc
 #   *_simd.c      once for each instruction set
+#   *_simd_kernels.c  both
 #   *.cu          by nvcc, if there is one
 file(GLOB_RECURSE c_sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER c_sources EXCLUDE REGEX "/src/cli/")
 set(simd_sources ${c_sources})
 set(kernel_sources ${c_sources})
-list(FILTER c_sources EXCLUDE REGEX "_simd\\.c$")
-list(FILTER simd_sources INCLUDE REGEX "_simd\\.c$")
+list(FILTER c_sources EXCLUDE REGEX "_simd(_kernels)?\\.c$")
+list(FILTER simd_sources INCLUDE REGEX "_simd(_kernels)?\\.c$")
 list(FILTER kernel_sources INCLUDE REGEX "_kernels\\.c$")
 
 add_library(tessera_core STATIC ${c_sources})
@@ -24,6 +25,7 @@ function(tessera_add_wrapped source ending wrapper_variable)
 endfunction()
 
 set(instruction_sets portable)
+set(portable_definitions TS_SIMD_FIRST)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     list(APPEND instruction_sets avx2 avx512)
     set(avx2_flags -mavx2 -mfma)
@@ -33,7 +35,7 @@ foreach(source ${simd_sources})
     foreach(isa ${instruction_sets})
         tessera_add_wrapped(${source} _${isa}.c wrapper)
         set_source_files_properties(${wrapper} PROPERTIES
-            COMPILE_OPTIONS "${${isa}_flags}" COMPILE_DEFINITIONS TS_SIMD_SUFFIX=${isa})
+            COMPILE_OPTIONS "${${isa}_flags}" COMPILE_DEFINITIONS "TS_SIMD_SUFFIX=${isa};${${isa}_definitions}")
     endforeach()
 endforeach()
 

@@ -175,6 +175,8 @@ TS_INLINE void lane_store_fields(void *rows, ilane index, int live, bool add, il
         if (l >= live)
             break;
         lane_quad *row = (lane_quad *)rows + index[l], value = lane_quad_at(v[l % 4], l / 4);
-        *row = add ? *row + value : value;
+        if (add)
+            value += *row;
+        *row = value;
     }
 }

@@ -9,8 +9,8 @@ TS_BEGIN_C
 
 enum device_kind { DEVICE_AUTO, DEVICE_CPU, DEVICE_GPU };
 
-/* Work goes to the current stream. HALO and MESH have priority over the rest. */
-enum stream { STREAM_MAIN, STREAM_PAIRS, STREAM_BONDED, STREAM_HALO, STREAM_MESH, STREAM_COUNT };
+/* Work goes to the current stream. The two streams of home pairs yield to the others. */
+enum stream { STREAM_MAIN, STREAM_PAIRS, STREAM_MORE_PAIRS, STREAM_BONDED, STREAM_HALO, STREAM_MESH, STREAM_COUNT };
 
 struct device {
     bool is_gpu;

@@ -4,7 +4,10 @@
        TS_KERNEL(drift)
 
    a header holds `struct drift_args` and TS_DECLARE_KERNEL(drift), and host code calls
-   TS_LAUNCH(device, drift, count, &args). Cooperative kernels define drift_cpu and drift_gpu by hand instead. */
+   TS_LAUNCH(device, drift, count, &args). Cooperative kernels define drift_cpu and drift_gpu by hand instead.
+
+   A file named *_simd_kernels.c is compiled for each instruction set and by nvcc. It uses TS_LANE_KERNEL, and its
+   item function takes the LANES items from `item` on. */
 #pragma once
 
 #include "device/device.h"
@@ -36,6 +39,7 @@
     { \
         TS_LAUNCH_BLOCKS(device, name##_kernel, divide_up(count, ITEM_BLOCK), ITEM_BLOCK, 0, count, *args); \
     }
+#define TS_LANE_KERNEL(name) TS_KERNEL(name)
 #else
 #define TS_KERNEL(name) \
     void name##_cpu(struct device *device, int count, const struct name##_args *args) \
@@ -44,4 +48,26 @@
         _Pragma("omp parallel for schedule(static, 128) num_threads(device->threads) firstprivate(copy) if (count > " \
                 "256)") for (int item = 0; item < count; item++) name##_item(&copy, item); \
     }
+
+#define TS_LANE_KERNEL(name) \
+    void TS_SIMD_NAME(name##_cpu)(struct device *device, int count, const struct name##_args *args) \
+    { \
+        const struct name##_args copy = *args; \
+        _Pragma("omp parallel for schedule(static, 16) num_threads(device->threads) firstprivate(copy) if (count > 256)") \
+        for (int item = 0; item < count; item += LANES) \
+            name##_item(&copy, item); \
+    } \
+    TS_SIMD_DISPATCH(name)
+
+/* Defines name_cpu, once, to call the name_cpu_* of the device's instruction set. */
+#ifndef TS_SIMD_FIRST
+#define TS_SIMD_DISPATCH(name)
+#else
+#define TS_SIMD_DISPATCH(name) \
+    TS_SIMD_DECLARE(void, name##_cpu, (struct device *, int, const struct name##_args *)); \
+    void name##_cpu(struct device *device, int count, const struct name##_args *args) \
+    { \
+        TS_SIMD_PICK(device->isa, name##_cpu)(device, count, args); \
+    }
+#endif
 #endif
