@@ -96,8 +96,7 @@ static hid_t open_element(struct hdf5_scope *scope, hid_t particles, const char 
     return group;
 }
 
-/* The group "trajectory" if it has positions, or else the first that has. Returns 0 if none has. */
-static hid_t open_particles(struct hdf5_scope *scope, hid_t file)
+hid_t h5md_open_particles(struct hdf5_scope *scope, hid_t file)
 {
     int count = 0;
     char **names = hdf5_names(file, "/particles", &count);
@@ -153,7 +152,7 @@ static bool h5md_open(struct frame_source *source, const char *path, struct erro
     int version = 0;
     if (!h5md_open_file(scope, path, &h5md->file, &version, error))
         return false;
-    hid_t particles = open_particles(scope, h5md->file);
+    hid_t particles = h5md_open_particles(scope, h5md->file);
     if (!particles)
         return error_set(error, "it holds no positions%s",
                          version ? "; set h5mdFreq in the deck to store frames" : " under /particles, as H5MD would");
