@@ -1,0 +1,2 @@
+tessera_test(test_top SOURCES scratch_file.c)
+tessera_test(test_gro SOURCES scratch_file.c)
