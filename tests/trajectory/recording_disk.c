@@ -2,6 +2,8 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "io/text.h"
+#include "support/testing.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -75,4 +77,15 @@ void disk_forget(void)
         free(disk.changes[i].bytes);
     free(disk.changes);
     disk = (struct recording_disk){0};
+}
+
+void assert_same_bytes(const char *one, const char *other)
+{
+    struct error error;
+    size_t size = 0, other_size = 0;
+    char *bytes = file_read(one, &size, &error), *other_bytes = file_read(other, &other_size, &error);
+    assert_int_equal(size, other_size);
+    assert_memory_equal(bytes, other_bytes, size);
+    free(bytes);
+    free(other_bytes);
 }

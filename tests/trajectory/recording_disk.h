@@ -21,3 +21,5 @@ extern struct recording_disk disk;
 
 void disk_replay(int descriptor, const struct disk_change *change);
 void disk_forget(void);
+
+void assert_same_bytes(const char *one, const char *other);

@@ -1,7 +1,6 @@
 /* Judges an H5MD file in every state that a kill could leave it in, and on disks of many sizes. */
 #include "base/memory.h"
 #include "io/hdf5_scope.h"
-#include "io/text.h"
 #include "support/testing.h"
 #include "trajectory/recording_disk.h"
 #include "trajectory/sample_run.h"
@@ -169,17 +168,6 @@ static void check_resumption(const struct run *killed, int change_count, const i
     check_file(&run, path, run.rows, after);
     assert_memory_equal(after, run.rows, sizeof after);
     free(path);
-}
-
-static void assert_same_bytes(const char *one, const char *other)
-{
-    struct error error;
-    size_t size = 0, other_size = 0;
-    char *bytes = file_read(one, &size, &error), *other_bytes = file_read(other, &other_size, &error);
-    assert_int_equal(size, other_size);
-    assert_memory_equal(bytes, other_bytes, size);
-    free(bytes);
-    free(other_bytes);
 }
 
 /* Replays the recording, from the first promise on judging the file after each change. */

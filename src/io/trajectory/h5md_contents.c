@@ -123,7 +123,7 @@ static double *read_member(const struct h5md_contents *contents, const struct st
 {
     TS_REQUIRE(rows.count > 0 && rows.first >= 0 && rows.first + (rows.count - 1) * rows.stride < series->rows);
     struct hdf5_scope scope = hdf5_begin();
-    double *values = TS_NEW(double, rows.count * width);
+    double *values = TS_NEW(double, rows.count *width);
     hdf5_read_rows(&scope, open_member(&scope, contents->file->file, series, name), rows.first, rows.count, rows.stride,
                    H5T_NATIVE_DOUBLE, values);
     if (hdf5_end(&scope, error))
@@ -151,7 +151,8 @@ double *h5md_contents_constant(const struct h5md_contents *contents, const struc
     struct hdf5_scope scope = hdf5_begin();
     hsize_t shape[H5S_MAX_RANK] = {0};
     hid_t dataset = open_member(&scope, contents->file->file, series, name);
-    double *values = hdf5_shape(&scope, dataset, shape) == 1 && shape[0] == (hsize_t)count ? TS_NEW(double, count) : NULL;
+    double *values =
+        hdf5_shape(&scope, dataset, shape) == 1 && shape[0] == (hsize_t)count ? TS_NEW(double, count) : NULL;
     if (values && !hdf5_read_rows(&scope, dataset, 0, count, 1, H5T_NATIVE_DOUBLE, values)) {
         free(values);
         values = NULL;

@@ -113,7 +113,8 @@ static bool attach(struct h5md_writer *writer, int slot, int64_t rows, struct er
            error_prefix(error, "%s: ", table->elements[0].path);
 }
 
-static bool attach_all(struct h5md_writer *writer, const struct h5md_mark *mark, struct error *error)
+/* A file that does not match the mark is left as it is. */
+static bool trim_to_mark(struct h5md_writer *writer, const struct h5md_mark *mark, struct error *error)
 {
     for (int slot = FRAMES_SLOT; slot >= 0; slot--) {
         int64_t rows = slot == FRAMES_SLOT ? mark->frames : mark->rows[slot];
@@ -123,7 +124,10 @@ static bool attach_all(struct h5md_writer *writer, const struct h5md_mark *mark,
         if (writer->tables[slot].element_count && !attach(writer, slot, rows, error))
             return false;
     }
-    return true;
+    for (int slot = FRAMES_SLOT; slot >= 0; slot--)
+        if (writer->tables[slot].element_count)
+            appender_trim(&writer->appender, &writer->growing[slot]);
+    return binary_file_good(&writer->appender.file, error);
 }
 
 struct h5md_writer *h5md_writer_resume(const char *path, const struct h5md_description *description,
@@ -131,7 +135,7 @@ struct h5md_writer *h5md_writer_resume(const char *path, const struct h5md_descr
 {
     struct h5md_writer *writer = writer_new(path, description);
     if (appender_open(&writer->appender, binary_file_open(path, FILE_UPDATE), error) &&
-        h5md_layout_find(path, writer->stored_count, writer->tables, error) && attach_all(writer, mark, error))
+        h5md_layout_find(path, writer->stored_count, writer->tables, error) && trim_to_mark(writer, mark, error))
         return writer;
     error_prefix(error, "cannot continue %s: ", path);
     error_append(error, "; put back the file that belongs to the checkpoint, or start afresh");

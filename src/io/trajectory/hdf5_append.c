@@ -238,7 +238,7 @@ static bool lies_in_page(uint64_t page, uint64_t address, uint64_t bytes)
 }
 
 /* The space of trimmed rows is not reused: other objects may lie behind it. */
-static void trim(struct appender *appender, const struct growing_table *table)
+void appender_trim(struct appender *appender, const struct growing_table *table)
 {
     publish(appender, table);
     for (const struct growing_dataset *dataset = table->datasets; dataset < table->datasets + table->count; dataset++)
@@ -266,7 +266,6 @@ bool appender_attach(struct appender *appender, struct growing_table *table, con
         if (appender->slack < SLACK_CHUNKS * dataset->chunk_bytes)
             appender->slack = SLACK_CHUNKS * dataset->chunk_bytes;
     }
-    trim(appender, table);
     return binary_file_good(&appender->file, error);
 }
 

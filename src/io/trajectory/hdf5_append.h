@@ -44,9 +44,12 @@ void appender_close(struct appender *appender);
 /* Closes the file so that what libhdf5 adds next starts a page, and has `bytes` of disk space waiting for it. */
 void appender_hand_over(struct appender *appender, uint64_t bytes);
 
-/* Takes the datasets whose object headers lie at these addresses, and trims them to `rows`. */
+/* Takes the datasets whose object headers lie at these addresses, as if they had `rows` rows. Only reads. */
 bool appender_attach(struct appender *appender, struct growing_table *table, const uint64_t *headers, int count,
                      uint64_t rows, struct error *error);
+
+/* Cuts off what the table holds beyond the rows that it was attached with. */
+void appender_trim(struct appender *appender, const struct growing_table *table);
 
 /* The next row of an unfiltered dataset whose chunks span whole rows. */
 void appender_add_row(struct appender *appender, struct growing_table *table, int dataset, const void *data);
