@@ -1,48 +1,48 @@
 /* Restraints, walls, uniform forces and biases. */
-#include "reference/tally.h"
+#include "reference/ledger.h"
 
 #include <string.h>
 
-static struct dvec3 from_origin(const struct tally *tally, int atom)
+static struct dvec3 from_origin(const struct ledger *ledger, int atom)
 {
-    return dvec3_sub(tally->sums->positions[atom], tally->cell->origin);
+    return dvec3_sub(ledger->sums->positions[atom], ledger->cell->origin);
 }
 
 /* k (|d| - radius)^exponent beyond the radius. */
-static void tally_boundary(const struct tally *tally, int atom, struct dvec3 arm, struct dvec3 d,
+static void enter_boundary(const struct ledger *ledger, int atom, struct dvec3 arm, struct dvec3 d,
                            struct spherical_wall wall)
 {
     double length = dvec3_length(d), depth = length - wall.radius;
     if (depth <= 0)
         return;
     double energy = wall.k * pow(depth, wall.exponent);
-    tally->sums->energy[ENERGY_BOUNDARY] += energy;
-    tally_force(tally, atom, arm, dvec3_scale(d, -wall.exponent * energy / (depth * length)));
+    ledger->sums->energy[ENERGY_BOUNDARY] += energy;
+    ledger_force(ledger, atom, arm, dvec3_scale(d, -wall.exponent * energy / (depth * length)));
 }
 
-static void tally_restraint(const struct tally *tally, const struct restraint *restraint)
+static void enter_restraint(const struct ledger *ledger, const struct restraint *restraint)
 {
-    const struct applied_physics *applied = &tally->physics->applied;
-    struct dvec3 anchor = dvec3_add_scaled(restraint->reference, (double)tally->step, applied->restraint_velocity);
-    struct dvec3 d = cell_nearest_image(tally->cell, dvec3_sub(tally->sums->positions[restraint->atom], anchor));
-    struct dvec3 arm = dvec3_sub(dvec3_add(anchor, d), tally->cell->origin);
+    const struct applied_physics *applied = &ledger->physics->applied;
+    struct dvec3 anchor = dvec3_add_scaled(restraint->reference, (double)ledger->step, applied->restraint_velocity);
+    struct dvec3 d = cell_nearest_image(ledger->cell, dvec3_sub(ledger->sums->positions[restraint->atom], anchor));
+    struct dvec3 arm = dvec3_sub(dvec3_add(anchor, d), ledger->cell->origin);
     const bool *held = applied->restrained_axis;
-    tally_boundary(tally, restraint->atom, arm, dvec3_make(d.x * held[0], d.y * held[1], d.z * held[2]),
+    enter_boundary(ledger, restraint->atom, arm, dvec3_make(d.x * held[0], d.y * held[1], d.z * held[2]),
                    (struct spherical_wall){0, restraint->k * applied->restraint_scaling, applied->restraint_exponent});
 }
 
-static void tally_uniform_force(const struct tally *tally, int atom, struct dvec3 force, bool has_virial)
+static void enter_uniform_force(const struct ledger *ledger, int atom, struct dvec3 force, bool has_virial)
 {
-    tally->sums->energy[ENERGY_MISC] -= dvec3_dot(force, from_origin(tally, atom));
-    tally_force(tally, atom, dvec3_scale(from_origin(tally, atom), has_virial), force);
+    ledger->sums->energy[ENERGY_MISC] -= dvec3_dot(force, from_origin(ledger, atom));
+    ledger_force(ledger, atom, dvec3_scale(from_origin(ledger, atom), has_virial), force);
 }
 
-static struct dvec3 electric_field(const struct tally *tally)
+static struct dvec3 electric_field(const struct ledger *ledger)
 {
-    const struct applied_physics *applied = &tally->physics->applied;
+    const struct applied_physics *applied = &ledger->physics->applied;
     if (!applied->field_normalised)
         return applied->electric_field;
-    struct cell full = cell_completed(tally->cell, 1);
+    struct cell full = cell_completed(ledger->cell, 1);
     struct dvec3 field = {0, 0, 0};
     for (int axis = 0; axis < 3; axis++)
         field = dvec3_add_scaled(field, dvec3_at(applied->electric_field, axis), cell_reciprocal(&full, axis));
@@ -56,14 +56,14 @@ struct group {
     struct dvec3 centre; /* Of mass. */
 };
 
-static struct group group_of(const struct tally *tally, const struct bias *bias, int which)
+static struct group group_of(const struct ledger *ledger, const struct bias *bias, int which)
 {
-    struct group group = {.members = tally->system->bias_members + bias->first_member + which * bias->group_size[0],
+    struct group group = {.members = ledger->system->bias_members + bias->first_member + which * bias->group_size[0],
                           .size = bias->group_size[which]};
     struct dvec3 moment = {0, 0, 0};
     for (int i = 0; i < group.size; i++) {
-        double mass = tally->topology->atoms[group.members[i].atom].mass;
-        moment = dvec3_add_scaled(moment, mass, tally->sums->positions[group.members[i].atom]);
+        double mass = ledger->topology->atoms[group.members[i].atom].mass;
+        moment = dvec3_add_scaled(moment, mass, ledger->sums->positions[group.members[i].atom]);
         group.mass += mass;
     }
     group.centre = group.size ? dvec3_scale(moment, 1 / group.mass) : bias->point;
@@ -71,43 +71,43 @@ static struct group group_of(const struct tally *tally, const struct bias *bias,
 }
 
 /* `shift` leads from the group to the periodic image of it that is pushed. */
-static void push_group(const struct tally *tally, const struct group *group, struct dvec3 shift, struct dvec3 force)
+static void push_group(const struct ledger *ledger, const struct group *group, struct dvec3 shift, struct dvec3 force)
 {
     for (int i = 0; i < group->size; i++) {
         int atom = group->members[i].atom;
-        tally_force(tally, atom, dvec3_add(from_origin(tally, atom), shift),
-                    dvec3_scale(force, tally->topology->atoms[atom].mass / group->mass));
+        ledger_force(ledger, atom, dvec3_add(from_origin(ledger, atom), shift),
+                     dvec3_scale(force, ledger->topology->atoms[atom].mass / group->mass));
     }
 }
 
 /* Adds the energy of a bias whose variable has this value, and returns -dE / dvalue. */
-static double tally_harmonic(const struct tally *tally, const struct bias *bias, double value)
+static double enter_harmonic(const struct ledger *ledger, const struct bias *bias, double value)
 {
-    double excess = value - bias->centre - bias->rate * (double)(tally->step - bias->first_step);
+    double excess = value - bias->centre - bias->rate * (double)(ledger->step - bias->first_step);
     if (bias->one_sided && excess * bias->rate > 0)
         return 0;
-    tally->sums->energy[ENERGY_MISC] += bias->k * excess * excess / 2;
+    ledger->sums->energy[ENERGY_MISC] += bias->k * excess * excess / 2;
     return -bias->k * excess;
 }
 
-static void tally_pull(const struct tally *tally, const struct bias *bias)
+static void enter_pull(const struct ledger *ledger, const struct bias *bias)
 {
-    struct group group = group_of(tally, bias, 0);
+    struct group group = group_of(ledger, bias, 0);
     struct dvec3 d = dvec3_sub(group.centre, bias->point);
     double value = dvec3_dot(d, bias->axis);
     struct dvec3 across = dvec3_add_scaled(d, -value, bias->axis);
-    tally->sums->energy[ENERGY_MISC] += bias->transverse_k * dvec3_dot(across, across) / 2;
-    struct dvec3 along = dvec3_scale(bias->axis, tally_harmonic(tally, bias, value));
-    push_group(tally, &group, dvec3_make(0, 0, 0), dvec3_add_scaled(along, -bias->transverse_k, across));
+    ledger->sums->energy[ENERGY_MISC] += bias->transverse_k * dvec3_dot(across, across) / 2;
+    struct dvec3 along = dvec3_scale(bias->axis, enter_harmonic(ledger, bias, value));
+    push_group(ledger, &group, dvec3_make(0, 0, 0), dvec3_add_scaled(along, -bias->transverse_k, across));
 }
 
-static void tally_distance_z(const struct tally *tally, const struct bias *bias)
+static void enter_distance_z(const struct ledger *ledger, const struct bias *bias)
 {
-    struct group one = group_of(tally, bias, 0), other = group_of(tally, bias, 1);
-    struct dvec3 direct = dvec3_sub(one.centre, other.centre), d = cell_nearest_image(tally->cell, direct);
-    struct dvec3 force = dvec3_scale(bias->axis, tally_harmonic(tally, bias, dvec3_dot(d, bias->axis)));
-    push_group(tally, &one, dvec3_sub(d, direct), force);
-    push_group(tally, &other, dvec3_make(0, 0, 0), dvec3_scale(force, -1));
+    struct group one = group_of(ledger, bias, 0), other = group_of(ledger, bias, 1);
+    struct dvec3 direct = dvec3_sub(one.centre, other.centre), d = cell_nearest_image(ledger->cell, direct);
+    struct dvec3 force = dvec3_scale(bias->axis, enter_harmonic(ledger, bias, dvec3_dot(d, bias->axis)));
+    push_group(ledger, &one, dvec3_sub(d, direct), force);
+    push_group(ledger, &other, dvec3_make(0, 0, 0), dvec3_scale(force, -1));
 }
 
 /* The eigenvector of the largest eigenvalue of a symmetric matrix with none negative, by repeated squaring. */
@@ -155,13 +155,13 @@ static void centre_points(struct dvec3 *points, int count)
         points[i] = dvec3_sub(points[i], mean);
 }
 
-static void tally_rmsd(const struct tally *tally, const struct bias *bias)
+static void enter_rmsd(const struct ledger *ledger, const struct bias *bias)
 {
-    struct group group = group_of(tally, bias, 0);
+    struct group group = group_of(ledger, bias, 0);
     TS_REQUIRE(group.size > 0);
     struct dvec3 x[group.size], y[group.size], misfit[group.size];
     for (int i = 0; i < group.size; i++) {
-        x[i] = tally->sums->positions[group.members[i].atom];
+        x[i] = ledger->sums->positions[group.members[i].atom];
         y[i] = group.members[i].reference;
     }
     centre_points(x, group.size);
@@ -174,40 +174,40 @@ static void tally_rmsd(const struct tally *tally, const struct bias *bias)
         misfit[i] = dvec3_sub(x[i], dvec3_add_scaled(y[i], 2, turn));
         squares += dvec3_dot(misfit[i], misfit[i]);
     }
-    double rmsd = sqrt(squares / group.size), force = tally_harmonic(tally, bias, rmsd);
+    double rmsd = sqrt(squares / group.size), force = enter_harmonic(ledger, bias, rmsd);
     for (int i = 0; i < group.size && rmsd > 0; i++)
-        tally_force(tally, group.members[i].atom, x[i], dvec3_scale(misfit[i], force / (group.size * rmsd)));
+        ledger_force(ledger, group.members[i].atom, x[i], dvec3_scale(misfit[i], force / (group.size * rmsd)));
 }
 
-static void tally_bias(const struct tally *tally, const struct bias *bias)
+static void enter_bias(const struct ledger *ledger, const struct bias *bias)
 {
-    if (tally->step < bias->first_step || tally->step > bias->last_step)
+    if (ledger->step < bias->first_step || ledger->step > bias->last_step)
         return;
     if (bias->kind == VARIABLE_PULL)
-        tally_pull(tally, bias);
+        enter_pull(ledger, bias);
     else if (bias->kind == VARIABLE_DISTANCE_Z)
-        tally_distance_z(tally, bias);
+        enter_distance_z(ledger, bias);
     else
-        tally_rmsd(tally, bias);
+        enter_rmsd(ledger, bias);
 }
 
-void tally_applied(const struct tally *tally)
+void ledger_applied(const struct ledger *ledger)
 {
-    const struct system *system = tally->system;
-    const struct applied_physics *applied = &tally->physics->applied;
-    struct dvec3 field = electric_field(tally);
-    for (int atom = 0; atom < tally->topology->atom_count; atom++) {
-        tally_uniform_force(tally, atom, dvec3_scale(field, tally->topology->atoms[atom].charge),
+    const struct system *system = ledger->system;
+    const struct applied_physics *applied = &ledger->physics->applied;
+    struct dvec3 field = electric_field(ledger);
+    for (int atom = 0; atom < ledger->topology->atom_count; atom++) {
+        enter_uniform_force(ledger, atom, dvec3_scale(field, ledger->topology->atoms[atom].charge),
                             !applied->field_normalised);
         for (int wall = 0; wall < TS_COUNT(applied->walls); wall++)
-            tally_boundary(tally, atom, from_origin(tally, atom),
-                           dvec3_sub(tally->sums->positions[atom], applied->wall_centre), applied->walls[wall]);
+            enter_boundary(ledger, atom, from_origin(ledger, atom),
+                           dvec3_sub(ledger->sums->positions[atom], applied->wall_centre), applied->walls[wall]);
     }
     for (int i = 0; i < system->restraint_count; i++)
-        tally_restraint(tally, &system->restraints[i]);
+        enter_restraint(ledger, &system->restraints[i]);
     for (int i = 0; i < system->constant_force_count; i++)
-        tally_uniform_force(tally, system->constant_forces[i].atom,
+        enter_uniform_force(ledger, system->constant_forces[i].atom,
                             dvec3_scale(system->constant_forces[i].force, applied->constant_force_scaling), true);
     for (int i = 0; i < system->bias_count; i++)
-        tally_bias(tally, &system->biases[i]);
+        enter_bias(ledger, &system->biases[i]);
 }

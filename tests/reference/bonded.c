@@ -1,5 +1,5 @@
 /* Each bonded term is written as an energy only. */
-#include "reference/tally.h"
+#include "reference/ledger.h"
 
 #include "base/units.h"
 
@@ -87,46 +87,46 @@ static double cmap_energy(const struct dvec3 *r, const void *parameters)
     return energy;
 }
 
-static void tally_term(const struct tally *tally, enum energy_term term, const int *atoms, int count,
+static void enter_term(const struct ledger *ledger, enum energy_term term, const int *atoms, int count,
                        point_function *energy, const void *parameters)
 {
     struct dvec3 r[8] = {{0, 0, 0}};
-    bool frozen = tally->frozen[atoms[0]];
+    bool frozen = ledger->frozen[atoms[0]];
     for (int k = 1; k < count; k++) {
-        r[k] = dvec3_add(r[k - 1], tally_separation(tally, atoms[k - 1], atoms[k]));
-        frozen &= tally->frozen[atoms[k]];
+        r[k] = dvec3_add(r[k - 1], ledger_separation(ledger, atoms[k - 1], atoms[k]));
+        frozen &= ledger->frozen[atoms[k]];
     }
     if (frozen)
         return;
-    tally->sums->energy[term] += energy(r, parameters);
+    ledger->sums->energy[term] += energy(r, parameters);
     for (int k = 0; k < count; k++)
-        tally_force(tally, atoms[k], r[k], numerical_force(energy, parameters, r, k));
+        ledger_force(ledger, atoms[k], r[k], numerical_force(energy, parameters, r, k));
 }
 
-static void tally_cmap(const struct tally *tally, const struct cmap *cmap)
+static void enter_cmap(const struct ledger *ledger, const struct cmap *cmap)
 {
-    const struct cmap_grid *grid = &tally->topology->cmap_grids[cmap->map];
+    const struct cmap_grid *grid = &ledger->topology->cmap_grids[cmap->map];
     double curvature[grid->size];
     unit_spline_curvature(grid->size, curvature);
-    struct spline_map map = {grid->size, tally->topology->cmap_values + grid->first, curvature};
-    tally_term(tally, ENERGY_CMAP, cmap->atoms, 8, cmap_energy, &map);
+    struct spline_map map = {grid->size, ledger->topology->cmap_values + grid->first, curvature};
+    enter_term(ledger, ENERGY_CMAP, cmap->atoms, 8, cmap_energy, &map);
 }
 
-void tally_bonded(const struct tally *tally)
+void ledger_bonded(const struct ledger *ledger)
 {
-    const struct topology *t = tally->topology;
+    const struct topology *t = ledger->topology;
     for (int i = 0; i < t->bond_count; i++)
-        tally_term(tally, ENERGY_BOND, t->bonds[i].atoms, 2, bond_energy, &t->bonds[i]);
+        enter_term(ledger, ENERGY_BOND, t->bonds[i].atoms, 2, bond_energy, &t->bonds[i]);
     for (int i = 0; i < t->spring_count; i++)
-        tally_term(tally, ENERGY_BOND, t->springs[i].atoms, 2, spring_energy, &t->springs[i]);
+        enter_term(ledger, ENERGY_BOND, t->springs[i].atoms, 2, spring_energy, &t->springs[i]);
     for (int i = 0; i < t->urey_bradley_count; i++)
-        tally_term(tally, ENERGY_ANGLE, t->urey_bradleys[i].atoms, 2, bond_energy, &t->urey_bradleys[i]);
+        enter_term(ledger, ENERGY_ANGLE, t->urey_bradleys[i].atoms, 2, bond_energy, &t->urey_bradleys[i]);
     for (int i = 0; i < t->angle_count; i++)
-        tally_term(tally, ENERGY_ANGLE, t->angles[i].atoms, 3, angle_energy, &t->angles[i]);
+        enter_term(ledger, ENERGY_ANGLE, t->angles[i].atoms, 3, angle_energy, &t->angles[i]);
     for (int i = 0; i < t->dihedral_count; i++)
-        tally_term(tally, ENERGY_DIHEDRAL, t->dihedrals[i].atoms, 4, torsion_energy, &t->dihedrals[i]);
+        enter_term(ledger, ENERGY_DIHEDRAL, t->dihedrals[i].atoms, 4, torsion_energy, &t->dihedrals[i]);
     for (int i = 0; i < t->improper_count; i++)
-        tally_term(tally, ENERGY_IMPROPER, t->impropers[i].atoms, 4, torsion_energy, &t->impropers[i]);
+        enter_term(ledger, ENERGY_IMPROPER, t->impropers[i].atoms, 4, torsion_energy, &t->impropers[i]);
     for (int i = 0; i < t->cmap_count; i++)
-        tally_cmap(tally, &t->cmaps[i]);
+        enter_cmap(ledger, &t->cmaps[i]);
 }

@@ -1,5 +1,5 @@
 /* Generalized Born (OBC II; Tanner et al. 2011). Derivatives are taken by complex step: f'(x) = Im f(x + ih) / h. */
-#include "reference/tally.h"
+#include "reference/ledger.h"
 
 #include "base/memory.h"
 #include "base/units.h"
@@ -33,9 +33,9 @@ static struct born_atom born_atom_of(int element, double offset)
         .radius = radius, .offset_radius = radius - offset, .screen_radius = table[row].screening * (radius - offset)};
 }
 
-static double descreening_limit(const struct tally *tally)
+static double descreening_limit(const struct ledger *ledger)
 {
-    return tally->physics->nonbonded.implicit.alpha_cutoff - 1.728;
+    return ledger->physics->nonbonded.implicit.alpha_cutoff - 1.728;
 }
 
 /* H: how much a sphere of radius s at distance r descreens one of radius a. */
@@ -57,17 +57,17 @@ static double complex descreening(double complex r, double a, double s, double l
     return a < s ? (s / (r * r - s * s) + 2 / a + clog((s - r) / (s + r)) / (2 * r)) / 2 : 0;
 }
 
-static double complex descreening_of(const struct tally *tally, const struct born_atom *atom,
+static double complex descreening_of(const struct ledger *ledger, const struct born_atom *atom,
                                      const struct born_atom *by, struct dvec3 d)
 {
-    return descreening(dvec3_length(d) + I * TINY, atom->offset_radius, by->screen_radius, descreening_limit(tally));
+    return descreening(dvec3_length(d) + I * TINY, atom->offset_radius, by->screen_radius, descreening_limit(ledger));
 }
 
-static void add_to_integrals(const struct tally *tally, int i, int j, struct dvec3 d, void *context)
+static void add_to_integrals(const struct ledger *ledger, int i, int j, struct dvec3 d, void *context)
 {
     struct born_atom *atoms = context;
-    atoms[i].integral += creal(descreening_of(tally, &atoms[i], &atoms[j], d));
-    atoms[j].integral += creal(descreening_of(tally, &atoms[j], &atoms[i], d));
+    atoms[i].integral += creal(descreening_of(ledger, &atoms[i], &atoms[j], d));
+    atoms[j].integral += creal(descreening_of(ledger, &atoms[j], &atoms[i], d));
 }
 
 static void set_born_radius(const struct implicit_solvent *solvent, struct born_atom *atom)
@@ -92,48 +92,48 @@ static double complex polarisation(const struct nonbonded_physics *nonbonded, do
            (1 / nonbonded->dielectric - cexp(-kappa * f) / solvent->dielectric) / f * taper * taper;
 }
 
-static void tally_polarisation(const struct tally *tally, int i, int j, struct dvec3 d, double weight,
+static void enter_polarisation(const struct ledger *ledger, int i, int j, struct dvec3 d, double weight,
                                struct born_atom *atoms)
 {
-    const struct nonbonded_physics *nonbonded = &tally->physics->nonbonded;
-    double charges = weight * tally->topology->atoms[i].charge * tally->topology->atoms[j].charge;
+    const struct nonbonded_physics *nonbonded = &ledger->physics->nonbonded;
+    double charges = weight * ledger->topology->atoms[i].charge * ledger->topology->atoms[j].charge;
     double r = dvec3_length(d), radii = atoms[i].born_radius * atoms[j].born_radius;
     double complex along_r = charges * polarisation(nonbonded, r + I * TINY, radii);
-    tally_radial(tally, ENERGY_COULOMB, i, j, d, (struct energy_slope){creal(along_r), cimag(along_r) / TINY});
+    ledger_radial(ledger, ENERGY_COULOMB, i, j, d, (struct energy_slope){creal(along_r), cimag(along_r) / TINY});
     double by_radii = charges * cimag(polarisation(nonbonded, r, radii + I * TINY)) / TINY;
     atoms[i].energy_by_born += by_radii * atoms[j].born_radius;
     atoms[j].energy_by_born += by_radii * atoms[i].born_radius;
 }
 
-static void add_pair_energy(const struct tally *tally, int i, int j, struct dvec3 d, void *context)
+static void add_pair_energy(const struct ledger *ledger, int i, int j, struct dvec3 d, void *context)
 {
-    tally_polarisation(tally, i, j, d, 1, context);
+    enter_polarisation(ledger, i, j, d, 1, context);
 }
 
-static void add_chain_rule_force(const struct tally *tally, int i, int j, struct dvec3 d, void *context)
+static void add_chain_rule_force(const struct ledger *ledger, int i, int j, struct dvec3 d, void *context)
 {
     const struct born_atom *one = (struct born_atom *)context + i, *other = (struct born_atom *)context + j;
-    double slope = one->energy_by_born * one->born_by_integral * cimag(descreening_of(tally, one, other, d)) +
-                   other->energy_by_born * other->born_by_integral * cimag(descreening_of(tally, other, one, d));
-    tally_radial(tally, ENERGY_COULOMB, i, j, d, (struct energy_slope){0, slope / TINY});
+    double slope = one->energy_by_born * one->born_by_integral * cimag(descreening_of(ledger, one, other, d)) +
+                   other->energy_by_born * other->born_by_integral * cimag(descreening_of(ledger, other, one, d));
+    ledger_radial(ledger, ENERGY_COULOMB, i, j, d, (struct energy_slope){0, slope / TINY});
 }
 
-void tally_born(const struct tally *tally)
+void ledger_born(const struct ledger *ledger)
 {
-    const struct implicit_solvent *solvent = &tally->physics->nonbonded.implicit;
-    int count = tally->topology->atom_count;
+    const struct implicit_solvent *solvent = &ledger->physics->nonbonded.implicit;
+    int count = ledger->topology->atom_count;
     struct born_atom *atoms = TS_NEW(struct born_atom, count);
     double range = 0;
     for (int i = 0; i < count; i++) {
-        atoms[i] = born_atom_of(tally->topology->atoms[i].element, solvent->radius_offset);
-        range = fmax(range, fmax(descreening_limit(tally) + atoms[i].screen_radius, 4 * atoms[i].screen_radius));
+        atoms[i] = born_atom_of(ledger->topology->atoms[i].element, solvent->radius_offset);
+        range = fmax(range, fmax(descreening_limit(ledger) + atoms[i].screen_radius, 4 * atoms[i].screen_radius));
     }
-    tally_each_pair(tally, range, add_to_integrals, atoms);
+    ledger_each_pair(ledger, range, add_to_integrals, atoms);
     for (int i = 0; i < count; i++) {
         set_born_radius(solvent, &atoms[i]);
-        tally_polarisation(tally, i, i, dvec3_make(0, 0, 0), 0.5, atoms);
+        enter_polarisation(ledger, i, i, dvec3_make(0, 0, 0), 0.5, atoms);
     }
-    tally_each_pair(tally, tally->physics->nonbonded.cutoff, add_pair_energy, atoms);
-    tally_each_pair(tally, range, add_chain_rule_force, atoms);
+    ledger_each_pair(ledger, ledger->physics->nonbonded.cutoff, add_pair_energy, atoms);
+    ledger_each_pair(ledger, range, add_chain_rule_force, atoms);
     free(atoms);
 }

@@ -1,12 +1,12 @@
 /* Lennard-Jones with its tail, and the part of Coulomb's law that is summed pair by pair. */
-#include "reference/tally.h"
+#include "reference/ledger.h"
 
 #include "base/memory.h"
 #include "base/units.h"
 
 #include <stdlib.h>
 
-double coulomb_prefactor(const struct nonbonded_physics *nonbonded)
+double ledger_coulomb_factor(const struct nonbonded_physics *nonbonded)
 {
     return COULOMB_CONSTANT * nonbonded->scaling / nonbonded->dielectric;
 }
@@ -82,10 +82,10 @@ static struct energy_slope smooth_part(double beta, double r)
     return (struct energy_slope){energy, (peak * exp(-beta * beta * r * r) - energy) / r};
 }
 
-static double charge_product(const struct tally *tally, int i, int j)
+static double charge_product(const struct ledger *ledger, int i, int j)
 {
-    const struct atom *atoms = tally->topology->atoms;
-    return coulomb_prefactor(&tally->physics->nonbonded) * atoms[i].charge * atoms[j].charge;
+    const struct atom *atoms = ledger->topology->atoms;
+    return ledger_coulomb_factor(&ledger->physics->nonbonded) * atoms[i].charge * atoms[j].charge;
 }
 
 struct pair_walk {
@@ -94,61 +94,61 @@ struct pair_walk {
 };
 
 /* An exclusion removes the nearest image only. */
-static bool is_excluded(const struct tally *tally, struct pair_walk *walk, int i, int j, struct dvec3 d)
+static bool is_excluded(const struct ledger *ledger, struct pair_walk *walk, int i, int j, struct dvec3 d)
 {
-    for (; walk->next_exclusion < tally->topology->exclusion_count; walk->next_exclusion++) {
-        const int *atoms = tally->topology->exclusions[walk->next_exclusion].atoms;
+    for (; walk->next_exclusion < ledger->topology->exclusion_count; walk->next_exclusion++) {
+        const int *atoms = ledger->topology->exclusions[walk->next_exclusion].atoms;
         if (atoms[0] == i && atoms[1] == j)
-            return dvec3_length(dvec3_sub(d, tally_separation(tally, i, j))) < 1e-6;
+            return dvec3_length(dvec3_sub(d, ledger_separation(ledger, i, j))) < 1e-6;
         if (atoms[0] > i || (atoms[0] == i && atoms[1] > j))
             break;
     }
     return false;
 }
 
-static void visit_pair(const struct tally *tally, int i, int j, struct dvec3 d, void *context)
+static void visit_pair(const struct ledger *ledger, int i, int j, struct dvec3 d, void *context)
 {
     struct pair_walk *walk = context;
-    if ((tally->frozen[i] && tally->frozen[j]) || is_excluded(tally, walk, i, j, d))
+    if ((ledger->frozen[i] && ledger->frozen[j]) || is_excluded(ledger, walk, i, j, d))
         return;
-    const struct topology *topology = tally->topology;
-    const struct nonbonded_physics *nonbonded = &tally->physics->nonbonded;
-    double r = dvec3_length(d), charges = charge_product(tally, i, j);
+    const struct topology *topology = ledger->topology;
+    const struct nonbonded_physics *nonbonded = &ledger->physics->nonbonded;
+    double r = dvec3_length(d), charges = charge_product(ledger, i, j);
     struct lj_pair lj = topology->lj[topology->atoms[i].lj_type * topology->lj_type_count + topology->atoms[j].lj_type];
-    tally_radial(tally, ENERGY_LJ, i, j, d, lennard_jones(nonbonded, lj, r));
+    ledger_radial(ledger, ENERGY_LJ, i, j, d, lennard_jones(nonbonded, lj, r));
     if (charges == 0)
         return;
     struct energy_slope whole = coulomb(nonbonded, r), smooth = smooth_part(walk->beta, r);
-    tally_radial(tally, ENERGY_COULOMB, i, j, d,
-                 scaled((struct energy_slope){whole.energy - smooth.energy, whole.slope - smooth.slope}, charges));
+    ledger_radial(ledger, ENERGY_COULOMB, i, j, d,
+                  scaled((struct energy_slope){whole.energy - smooth.energy, whole.slope - smooth.slope}, charges));
 }
 
-static void tally_excluded_pairs(const struct tally *tally, double beta)
+static void enter_excluded_pairs(const struct ledger *ledger, double beta)
 {
-    const struct topology *topology = tally->topology;
+    const struct topology *topology = ledger->topology;
     for (int k = 0; k < topology->exclusion_count; k++) {
         int i = topology->exclusions[k].atoms[0], j = topology->exclusions[k].atoms[1];
         const int *previous = topology->exclusions[int_max(k - 1, 0)].atoms;
         TS_REQUIRE(i < j && (k == 0 || previous[0] < i || (previous[0] == i && previous[1] < j)));
-        if (tally->frozen[i] && tally->frozen[j])
+        if (ledger->frozen[i] && ledger->frozen[j])
             continue;
-        struct dvec3 d = tally_separation(tally, i, j);
-        tally_radial(tally, ENERGY_COULOMB, i, j, d,
-                     scaled(smooth_part(beta, dvec3_length(d)), -charge_product(tally, i, j)));
+        struct dvec3 d = ledger_separation(ledger, i, j);
+        ledger_radial(ledger, ENERGY_COULOMB, i, j, d,
+                      scaled(smooth_part(beta, dvec3_length(d)), -charge_product(ledger, i, j)));
     }
 }
 
-static void tally_special_pair(const struct tally *tally, const struct special_pair *pair)
+static void enter_special_pair(const struct ledger *ledger, const struct special_pair *pair)
 {
     int i = pair->atoms[0], j = pair->atoms[1];
-    if (tally->frozen[i] && tally->frozen[j])
+    if (ledger->frozen[i] && ledger->frozen[j])
         return;
-    const struct nonbonded_physics *nonbonded = &tally->physics->nonbonded;
-    struct dvec3 d = tally_separation(tally, i, j);
+    const struct nonbonded_physics *nonbonded = &ledger->physics->nonbonded;
+    struct dvec3 d = ledger_separation(ledger, i, j);
     double r = dvec3_length(d);
-    tally_radial(tally, ENERGY_LJ, i, j, d, lennard_jones(nonbonded, pair->lj, r));
-    tally_radial(tally, ENERGY_COULOMB, i, j, d,
-                 scaled(coulomb(nonbonded, r), pair->coulomb_scale * charge_product(tally, i, j)));
+    ledger_radial(ledger, ENERGY_LJ, i, j, d, lennard_jones(nonbonded, pair->lj, r));
+    ledger_radial(ledger, ENERGY_COULOMB, i, j, d,
+                  scaled(coulomb(nonbonded, r), pair->coulomb_scale * charge_product(ledger, i, j)));
 }
 
 struct tail {
@@ -173,10 +173,10 @@ static struct tail tail_of_power(const struct nonbonded_physics *nonbonded, int 
     return tail;
 }
 
-static void tally_tail(const struct tally *tally)
+static void enter_tail(const struct ledger *ledger)
 {
-    const struct topology *topology = tally->topology;
-    const struct nonbonded_physics *nonbonded = &tally->physics->nonbonded;
+    const struct topology *topology = ledger->topology;
+    const struct nonbonded_physics *nonbonded = &ledger->physics->nonbonded;
     int types = topology->lj_type_count;
     double *counts = TS_NEW(double, types), a = 0, b = 0;
     for (int atom = 0; atom < topology->atom_count; atom++)
@@ -187,23 +187,23 @@ static void tally_tail(const struct tally *tally)
     }
     free(counts);
     struct tail repulsion = tail_of_power(nonbonded, 12), attraction = tail_of_power(nonbonded, 6);
-    double factor = 2 * PI * nonbonded->scaling / cell_volume(tally->cell);
-    tally->sums->energy[ENERGY_LJ] += factor * (a * repulsion.energy - b * attraction.energy);
+    double factor = 2 * PI * nonbonded->scaling / cell_volume(ledger->cell);
+    ledger->sums->energy[ENERGY_LJ] += factor * (a * repulsion.energy - b * attraction.energy);
     for (int axis = 0; axis < 3; axis++)
-        tally->sums->virial[axis][axis] += factor * (a * repulsion.virial - b * attraction.virial);
+        ledger->sums->virial[axis][axis] += factor * (a * repulsion.virial - b * attraction.virial);
 }
 
-void tally_pairs(const struct tally *tally)
+void ledger_pairs(const struct ledger *ledger)
 {
-    const struct nonbonded_physics *nonbonded = &tally->physics->nonbonded;
-    struct ewald_split split = {0, 0};
+    const struct nonbonded_physics *nonbonded = &ledger->physics->nonbonded;
+    struct classical_split split = {0, 0};
     if (nonbonded->coulomb == COULOMB_MESH)
-        split = ewald_split_of(tally);
+        split = ledger_split(ledger);
     struct pair_walk walk = {.beta = split.beta};
-    tally_each_pair(tally, fmax(nonbonded->cutoff, split.range), visit_pair, &walk);
-    tally_excluded_pairs(tally, split.beta);
-    for (int k = 0; k < tally->topology->special_pair_count; k++)
-        tally_special_pair(tally, &tally->topology->special_pairs[k]);
-    if (nonbonded->lj_correction && cell_periodic_axes(tally->cell) == 3)
-        tally_tail(tally);
+    ledger_each_pair(ledger, fmax(nonbonded->cutoff, split.range), visit_pair, &walk);
+    enter_excluded_pairs(ledger, split.beta);
+    for (int k = 0; k < ledger->topology->special_pair_count; k++)
+        enter_special_pair(ledger, &ledger->topology->special_pairs[k]);
+    if (nonbonded->lj_correction && cell_periodic_axes(ledger->cell) == 3)
+        enter_tail(ledger);
 }

@@ -1,4 +1,4 @@
-#include "reference/tally.h"
+#include "reference/ledger.h"
 
 #include "base/memory.h"
 
@@ -25,17 +25,17 @@ struct reference reference_compute(const struct system *system, const struct phy
     };
     struct topology topology = topology_replicate(&system->topology, system_copies(system));
     bool *frozen = frozen_atoms(system, physics);
-    const struct tally tally = {system, &topology, physics, &frame->cell, frame->step, frozen, &sums};
+    const struct ledger ledger = {system, &topology, physics, &frame->cell, frame->step, frozen, &sums};
 
-    place_sites(&tally);
-    tally_bonded(&tally);
-    tally_pairs(&tally);
+    ledger_place_sites(&ledger);
+    ledger_bonded(&ledger);
+    ledger_pairs(&ledger);
     if (physics->nonbonded.coulomb == COULOMB_MESH)
-        tally_reciprocal_sum(&tally);
+        ledger_reciprocal_sum(&ledger);
     if (physics->nonbonded.implicit.on)
-        tally_born(&tally);
-    tally_applied(&tally);
-    pass_site_forces_to_hosts(&tally);
+        ledger_born(&ledger);
+    ledger_applied(&ledger);
+    ledger_pass_site_forces(&ledger);
 
     for (int term = 0; term < ENERGY_TERMS; term++)
         sums.potential += sums.energy[term];

@@ -1,5 +1,5 @@
 /* Virtual sites. Host positions are relative to the first host. */
-#include "reference/tally.h"
+#include "reference/ledger.h"
 
 static struct dvec3 unit(struct dvec3 v)
 {
@@ -37,18 +37,18 @@ static struct dvec3 site_position(const struct virtual_site *site, const struct 
     return dvec3_add(r[0], offset);
 }
 
-static void gather_hosts(const struct tally *tally, const struct virtual_site *site, struct dvec3 r[3])
+static void gather_hosts(const struct ledger *ledger, const struct virtual_site *site, struct dvec3 r[3])
 {
     for (int k = 0; k < 3; k++)
-        r[k] = tally_separation(tally, site->hosts[0], site->hosts[k]);
+        r[k] = ledger_separation(ledger, site->hosts[0], site->hosts[k]);
 }
 
-void place_sites(const struct tally *tally)
+void ledger_place_sites(const struct ledger *ledger)
 {
-    struct dvec3 *positions = tally->sums->positions, r[3];
-    for (int i = 0; i < tally->topology->site_count; i++) {
-        const struct virtual_site *site = &tally->topology->sites[i];
-        gather_hosts(tally, site, r);
+    struct dvec3 *positions = ledger->sums->positions, r[3];
+    for (int i = 0; i < ledger->topology->site_count; i++) {
+        const struct virtual_site *site = &ledger->topology->sites[i];
+        gather_hosts(ledger, site, r);
         positions[site->site] = dvec3_add(positions[site->hosts[0]], site_position(site, r));
     }
 }
@@ -64,16 +64,17 @@ static double energy_of_push(const struct dvec3 *r, const void *parameters)
     return -dvec3_dot(pushed->force, site_position(pushed->site, r));
 }
 
-void pass_site_forces_to_hosts(const struct tally *tally)
+void ledger_pass_site_forces(const struct ledger *ledger)
 {
-    for (int i = 0; i < tally->topology->site_count; i++) {
-        const struct virtual_site *site = &tally->topology->sites[i];
-        struct pushed_site pushed = {site, tally->sums->forces[site->site]};
+    for (int i = 0; i < ledger->topology->site_count; i++) {
+        const struct virtual_site *site = &ledger->topology->sites[i];
+        struct pushed_site pushed = {site, ledger->sums->forces[site->site]};
         struct dvec3 r[3];
-        gather_hosts(tally, site, r);
+        gather_hosts(ledger, site, r);
         struct dvec3 place = site_position(site, r);
         for (int k = 0; k < 3; k++)
-            tally_force(tally, site->hosts[k], dvec3_sub(r[k], place), numerical_force(energy_of_push, &pushed, r, k));
-        tally->sums->forces[site->site] = dvec3_make(0, 0, 0);
+            ledger_force(ledger, site->hosts[k], dvec3_sub(r[k], place),
+                         numerical_force(energy_of_push, &pushed, r, k));
+        ledger->sums->forces[site->site] = dvec3_make(0, 0, 0);
     }
 }

@@ -13,7 +13,7 @@
 
 static const char WILDCARD[] = "X";
 
-bool read_defaults(struct top *top, struct error *error)
+bool top_read_defaults(struct top *top, struct error *error)
 {
     const struct source *source = &top->source;
     const struct text *text = source->text;
@@ -49,7 +49,7 @@ static bool is_letter(const char *word)
 }
 
 /* name [bonded type] [atomic number] mass charge particle-type V W */
-bool read_atom_type(struct top *top, struct error *error)
+bool top_read_atom_type(struct top *top, struct error *error)
 {
     const struct source *source = &top->source;
     const char *const *words = source->words;
@@ -84,7 +84,7 @@ bool read_atom_type(struct top *top, struct error *error)
     return true;
 }
 
-bool find_atom_type(const struct top *top, const char *name, int *type, struct error *error)
+bool top_find_atom_type(const struct top *top, const char *name, int *type, struct error *error)
 {
     const struct force_field *force_field = &top->force_field;
     *type = name_table_find(&force_field->type_names, name);
@@ -101,7 +101,7 @@ bool find_atom_type(const struct top *top, const char *name, int *type, struct e
 /* The same for the names in either direction. Release with free(). */
 static char *key_of(const struct function *function, const char *const *names)
 {
-    int count = interaction_atom_count(function->interaction), order = 0;
+    int count = top_interaction_atom_count(function->interaction), order = 0;
     for (int k = 0; k < count && order == 0; k++)
         order = strcmp(names[k], names[count - 1 - k]);
     const char *sorted[4] = {"", "", "", ""};
@@ -119,10 +119,10 @@ static int find_line(const struct force_field *force_field, const struct functio
     return line;
 }
 
-int force_field_find(const struct force_field *force_field, const struct function *function, const int *types)
+int top_find_parameters(const struct force_field *force_field, const struct function *function, const int *types)
 {
     bool by_lj_type = function->interaction == PAIRS || function->interaction == PLAIN_PAIRS;
-    int count = interaction_atom_count(function->interaction), masks = function->interaction == DIHEDRALS ? 16 : 1;
+    int count = top_interaction_atom_count(function->interaction), masks = function->interaction == DIHEDRALS ? 16 : 1;
     int best = -1;
     for (int wildcards = 0; wildcards <= 4 && best < 0; wildcards++)
         for (int mask = 0; mask < masks; mask++) {
@@ -168,7 +168,7 @@ static bool add_to_block(struct top *top, int first, struct parameters parameter
 static int read_type_names(const struct top *top, const char *names[4])
 {
     const struct source *source = &top->source;
-    int count = interaction_atom_count(top->interaction);
+    int count = top_interaction_atom_count(top->interaction);
     const char *third = source_word(source, 2);
     bool is_short = count == 4 && third && isdigit((unsigned char)third[0]) && !third[1];
     for (int k = 0; k < count; k++)
@@ -180,14 +180,14 @@ static int read_type_names(const struct top *top, const char *names[4])
     return 2;
 }
 
-bool read_interaction_type(struct top *top, struct error *error)
+bool top_read_interaction_type(struct top *top, struct error *error)
 {
     struct force_field *force_field = &top->force_field;
     const char *names[4] = {0};
     int index = read_type_names(top, names);
     struct parameters parameters = {0};
-    const struct function *function = read_function(top, index, error);
-    if (!function || !read_parameters(top, function, index + 1, parameters.p, error))
+    const struct function *function = top_read_function(top, index, error);
+    if (!function || !top_read_parameters(top, function, index + 1, parameters.p, error))
         return false;
     if (!function->table)
         return text_fail(top->source.text, error, "function type %d takes no parameters by atom type",
@@ -208,12 +208,12 @@ bool read_interaction_type(struct top *top, struct error *error)
 }
 
 /* Five types, function 1, the grid's two sizes, and its values. */
-bool read_cmap_type(struct top *top, struct error *error)
+bool top_read_cmap_type(struct top *top, struct error *error)
 {
     const struct source *source = &top->source;
     const int first = 8;
     int size = 0, other_size = 0;
-    if (!read_function(top, 5, error) ||
+    if (!top_read_function(top, 5, error) ||
         !text_int(source->text, source_word(source, 6), "the grid size", &size, error) ||
         !text_int(source->text, source_word(source, 7), "the second grid size", &other_size, error))
         return false;
@@ -239,7 +239,7 @@ bool read_cmap_type(struct top *top, struct error *error)
 }
 
 /* A negative sigma asks for repulsion only. */
-struct lj_pair force_field_convert_lj(const struct force_field *force_field, const double values[2])
+struct lj_pair top_convert_lj(const struct force_field *force_field, const double values[2])
 {
     double nm6 = pow(ANGSTROMS_PER_NM, 6);
     if (force_field->combination_rule == 1)
@@ -248,17 +248,17 @@ struct lj_pair force_field_convert_lj(const struct force_field *force_field, con
     return (struct lj_pair){depth * sigma6 * sigma6, values[0] < 0 ? 0 : depth * sigma6};
 }
 
-struct lj_pair force_field_lj(const struct force_field *force_field, int one, int other)
+struct lj_pair top_lj(const struct force_field *force_field, int one, int other)
 {
-    int line = force_field_find(force_field, function_find(PLAIN_PAIRS, 1), (int[MOST_ATOMS]){one, other});
+    int line = top_find_parameters(force_field, top_find_function(PLAIN_PAIRS, 1), (int[MOST_ATOMS]){one, other});
     if (line >= 0)
-        return force_field_convert_lj(force_field, force_field->parameters[line].p);
+        return top_convert_lj(force_field, force_field->parameters[line].p);
     const double *a = force_field->types[one].lj, *b = force_field->types[other].lj;
     double size = force_field->combination_rule == 2 ? (fabs(a[0]) + fabs(b[0])) / 2 : sqrt(fabs(a[0] * b[0]));
-    return force_field_convert_lj(force_field, (double[]){a[0] < 0 || b[0] < 0 ? -size : size, sqrt(a[1] * b[1])});
+    return top_convert_lj(force_field, (double[]){a[0] < 0 || b[0] < 0 ? -size : size, sqrt(a[1] * b[1])});
 }
 
-void force_field_clear(struct force_field *force_field)
+void top_clear_force_field(struct force_field *force_field)
 {
     name_table_clear(&force_field->type_names);
     name_table_clear(&force_field->parameter_keys);

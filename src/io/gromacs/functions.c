@@ -85,7 +85,7 @@ static bool add_scaled_pair(struct top *top, const struct term *term, double cou
 static bool add_pair(struct top *top, const struct term *term, struct error *error)
 {
     const struct force_field *force_field = &top->force_field;
-    return add_scaled_pair(top, term, force_field->coulomb_14_scale, force_field_convert_lj(force_field, term->p));
+    return add_scaled_pair(top, term, force_field->coulomb_14_scale, top_convert_lj(force_field, term->p));
 }
 
 /* The line gives a factor and two charges of its own. */
@@ -96,8 +96,7 @@ static bool add_charged_pair(struct top *top, const struct term *term, struct er
     double own = atoms[term->atoms[0]].charge * atoms[term->atoms[1]].charge;
     if (wanted != 0 && own == 0)
         return text_fail(top->source.text, error, "a pair cannot give charges to an atom that has none in [ atoms ]");
-    return add_scaled_pair(top, term, wanted == 0 ? 0 : wanted / own,
-                           force_field_convert_lj(&top->force_field, term->p + 3));
+    return add_scaled_pair(top, term, wanted == 0 ? 0 : wanted / own, top_convert_lj(&top->force_field, term->p + 3));
 }
 
 static bool add_angle(struct top *top, const struct term *term, struct error *error)
@@ -222,7 +221,7 @@ static bool add_site(struct top *top, const struct term *term, enum site_kind ki
         return text_fail(top->source.text, error, "atom %d has mass %g; a virtual site must have mass 0", site.site + 1,
                          molecule->atoms[site.site].mass);
     for (int k = 0; k < 3; k++) {
-        site.hosts[k] = term->atoms[int_min(k + 1, interaction_atom_count(term->function->interaction) - 1)];
+        site.hosts[k] = term->atoms[int_min(k + 1, top_interaction_atom_count(term->function->interaction) - 1)];
         if (molecule->atoms[site.hosts[k]].mass == 0)
             return text_fail(top->source.text, error, "atom %d has no mass; build virtual sites from atoms with mass",
                              site.hosts[k] + 1);
@@ -279,7 +278,7 @@ static const struct function functions[] = {
     {PLAIN_PAIRS, 1, 2, 1, NULL},
 };
 
-int interaction_atom_count(enum interaction interaction)
+int top_interaction_atom_count(enum interaction interaction)
 {
     static const int counts[] = {
         [BONDS] = 2, [PAIRS] = 2,   [ANGLES] = 3,  [DIHEDRALS] = 4, [CONSTRAINTS] = 2, [SETTLES] = 1,
@@ -287,7 +286,7 @@ int interaction_atom_count(enum interaction interaction)
     return counts[interaction];
 }
 
-const struct function *function_find(enum interaction interaction, int number)
+const struct function *top_find_function(enum interaction interaction, int number)
 {
     for (int i = 0; i < TS_COUNT(functions); i++)
         if (functions[i].interaction == interaction && functions[i].number == number)
@@ -295,14 +294,14 @@ const struct function *function_find(enum interaction interaction, int number)
     return NULL;
 }
 
-const struct function *read_function(const struct top *top, int index, struct error *error)
+const struct function *top_read_function(const struct top *top, int index, struct error *error)
 {
     const struct source *source = &top->source;
     int number = 1;
     if (index != source->word_count &&
         !text_int(source->text, source_word(source, index), "the function type", &number, error))
         return NULL;
-    const struct function *function = function_find(top->interaction, number);
+    const struct function *function = top_find_function(top->interaction, number);
     if (function)
         return function;
     text_fail(source->text, error, "function type %d is not supported in this directive, which takes:", number);
@@ -312,7 +311,8 @@ const struct function *read_function(const struct top *top, int index, struct er
     return NULL;
 }
 
-bool read_parameters(const struct top *top, const struct function *function, int index, double *p, struct error *error)
+bool top_read_parameters(const struct top *top, const struct function *function, int index, double *p,
+                         struct error *error)
 {
     const struct source *source = &top->source;
     int given = int_max(source->word_count - index, 0), wanted = function->parameter_count;

@@ -3,9 +3,9 @@
 
 #include "base/memory.h"
 #include "base/units.h"
+#include "io/output_file.h"
 #include "io/text.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -188,10 +188,9 @@ bool gromacs_write_gro(const char *path, const struct topology *names, const str
                          "cannot write %s: a .gro cell has its first edge along x and its second in the xy plane; "
                          "use another format",
                          path);
-    FILE *file = fopen(path, "w");
+    FILE *file = output_file_create(path, error);
     if (!file)
-        return error_set(error, "cannot write %s: %s", path, strerror(errno));
-    bool ok = write_frame(file, names, frame, error), written = !ferror(file);
-    written &= fclose(file) == 0;
-    return written ? ok : error_set(error, "cannot write %s: %s", path, strerror(errno));
+        return false;
+    bool ok = write_frame(file, names, frame, error);
+    return output_file_close(file, path, error) && ok;
 }

@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool read_molecule_type(struct top *top, struct error *error)
+bool top_read_molecule_type(struct top *top, struct error *error)
 {
     const struct source *source = &top->source;
     if (top->open_molecule)
@@ -53,7 +53,7 @@ static bool read_residue(const struct source *source, const struct topology *mol
 }
 
 /* number type residue-number residue-name name charge-group [charge [mass [B state]]] */
-bool read_atom(struct top *top, struct error *error)
+bool top_read_atom(struct top *top, struct error *error)
 {
     const struct source *source = &top->source;
     const char *const *words = source->words;
@@ -62,7 +62,7 @@ bool read_atom(struct top *top, struct error *error)
     int number = 0, group = 0;
     if (!text_int(source->text, words[0], "the atom number", &number, error) ||
         !text_int(source->text, source_word(source, 5), "the charge group, in column 6,", &group, error) ||
-        !find_atom_type(top, words[1], &atom.lj_type, error) || !read_residue(source, molecule, &atom, error))
+        !top_find_atom_type(top, words[1], &atom.lj_type, error) || !read_residue(source, molecule, &atom, error))
         return false;
     if (number != molecule->atom_count + 1)
         return text_fail(source->text, error,
@@ -98,7 +98,7 @@ static bool read_atom_number(const struct top *top, int index, int *atom, struct
                number, molecule->name, molecule->topology.atom_count);
 }
 
-bool read_exclusions(struct top *top, struct error *error)
+bool top_read_exclusions(struct top *top, struct error *error)
 {
     struct topology *molecule = &top->open_molecule->topology;
     struct exclusion pair = {{0, 0}};
@@ -115,7 +115,7 @@ static void generate_pair(struct top *top, const struct term *term, const int *t
 {
     const struct force_field *force_field = &top->force_field;
     struct topology *molecule = &top->open_molecule->topology;
-    struct lj_pair lj = force_field_lj(force_field, types[0], types[1]);
+    struct lj_pair lj = top_lj(force_field, types[0], types[1]);
     TS_APPEND(molecule->special_pairs, molecule->special_pair_count,
               (struct special_pair){{term->atoms[0], term->atoms[1]},
                                     force_field->coulomb_14_scale,
@@ -125,10 +125,10 @@ static void generate_pair(struct top *top, const struct term *term, const int *t
 static bool add_term_by_types(struct top *top, struct term term, struct error *error)
 {
     const struct force_field *force_field = &top->force_field;
-    int count = interaction_atom_count(top->interaction), types[MOST_ATOMS] = {0};
+    int count = top_interaction_atom_count(top->interaction), types[MOST_ATOMS] = {0};
     for (int k = 0; k < count; k++)
         types[k] = top->open_molecule->topology.atoms[term.atoms[k]].lj_type;
-    int line = force_field_find(force_field, term.function, types);
+    int line = top_find_parameters(force_field, term.function, types);
     if (line < 0 && top->interaction == PAIRS && force_field->generate_pairs) {
         generate_pair(top, &term, types);
         return true;
@@ -150,25 +150,25 @@ static bool add_term_by_types(struct top *top, struct term term, struct error *e
     return true;
 }
 
-bool read_term(struct top *top, struct error *error)
+bool top_read_term(struct top *top, struct error *error)
 {
-    int count = interaction_atom_count(top->interaction);
+    int count = top_interaction_atom_count(top->interaction);
     struct term term = {0};
     for (int k = 0; k < count; k++)
         if (!read_atom_number(top, k, &term.atoms[k], error))
             return false;
     if (terms_repeat_an_atom(term.atoms, count))
         return text_fail(top->source.text, error, "the line names one atom twice; correct its numbers");
-    term.function = read_function(top, count, error);
+    term.function = top_read_function(top, count, error);
     if (!term.function)
         return false;
     if (top->source.word_count <= count + 1 && term.function->table)
         return add_term_by_types(top, term, error);
-    return read_parameters(top, term.function, count + 1, term.p, error) && term.function->add(top, &term, error);
+    return top_read_parameters(top, term.function, count + 1, term.p, error) && term.function->add(top, &term, error);
 }
 
 /* site function hosts..., for a centre of geometry (1), of mass (2), or with a weight after each host (3). */
-bool read_centre_site(struct top *top, struct error *error)
+bool top_read_centre_site(struct top *top, struct error *error)
 {
     const struct source *source = &top->source;
     struct term term = {0};
@@ -193,7 +193,7 @@ bool read_centre_site(struct top *top, struct error *error)
         return text_fail(source->text, error, "the weights add up to 0; correct them");
     term.p[0] = weights[1] / total;
     term.p[1] = weights[2] / total;
-    term.function = function_find(SITES_1 + hosts - 1, 1);
+    term.function = top_find_function(SITES_1 + hosts - 1, 1);
     return term.function->add(top, &term, error);
 }
 
@@ -241,8 +241,7 @@ static void exclude_listed_pairs(const struct force_field *force_field, struct t
     exclusions_sort(&missing);
     for (int i = 0; i < missing.exclusion_count; i++) {
         const int *atoms = missing.exclusions[i].atoms;
-        struct lj_pair lj =
-            force_field_lj(force_field, molecule->atoms[atoms[0]].lj_type, molecule->atoms[atoms[1]].lj_type);
+        struct lj_pair lj = top_lj(force_field, molecule->atoms[atoms[0]].lj_type, molecule->atoms[atoms[1]].lj_type);
         TS_APPEND(molecule->special_pairs, molecule->special_pair_count,
                   (struct special_pair){{atoms[0], atoms[1]}, 1, lj});
         TS_APPEND(molecule->exclusions, molecule->exclusion_count, missing.exclusions[i]);
@@ -264,7 +263,7 @@ static void drop_connections_to_hydrogen(struct topology *molecule)
     molecule->bond_count = kept;
 }
 
-bool finish_molecule_type(struct top *top, struct error *error)
+bool top_finish_molecule_type(struct top *top, struct error *error)
 {
     struct molecule_type *molecule = top->open_molecule;
     if (!molecule)

@@ -94,34 +94,34 @@ static const struct directive {
     enum interaction interaction;
     const char *remedy; /* For those without a reader. */
 } directives[] = {
-    {"defaults", PART_DEFAULTS, .read = read_defaults},
-    {"atomtypes", PART_FORCE_FIELD, .read = read_atom_type},
-    {"bondtypes", PART_FORCE_FIELD, read_interaction_type, .interaction = BONDS},
-    {"constrainttypes", PART_FORCE_FIELD, read_interaction_type, .interaction = CONSTRAINTS},
-    {"pairtypes", PART_FORCE_FIELD, read_interaction_type, .interaction = PAIRS},
-    {"angletypes", PART_FORCE_FIELD, read_interaction_type, .interaction = ANGLES},
-    {"dihedraltypes", PART_FORCE_FIELD, read_interaction_type, .interaction = DIHEDRALS},
-    {"nonbond_params", PART_FORCE_FIELD, read_interaction_type, .interaction = PLAIN_PAIRS},
-    {"cmaptypes", PART_FORCE_FIELD, read_cmap_type, .interaction = CMAPS},
+    {"defaults", PART_DEFAULTS, .read = top_read_defaults},
+    {"atomtypes", PART_FORCE_FIELD, .read = top_read_atom_type},
+    {"bondtypes", PART_FORCE_FIELD, top_read_interaction_type, .interaction = BONDS},
+    {"constrainttypes", PART_FORCE_FIELD, top_read_interaction_type, .interaction = CONSTRAINTS},
+    {"pairtypes", PART_FORCE_FIELD, top_read_interaction_type, .interaction = PAIRS},
+    {"angletypes", PART_FORCE_FIELD, top_read_interaction_type, .interaction = ANGLES},
+    {"dihedraltypes", PART_FORCE_FIELD, top_read_interaction_type, .interaction = DIHEDRALS},
+    {"nonbond_params", PART_FORCE_FIELD, top_read_interaction_type, .interaction = PLAIN_PAIRS},
+    {"cmaptypes", PART_FORCE_FIELD, top_read_cmap_type, .interaction = CMAPS},
     /* Old force fields carry these for an implicit solvent that GROMACS has dropped. */
     {"implicit_genborn_params", PART_FORCE_FIELD, .read = ignore},
     {"implicit_surface_params", PART_FORCE_FIELD, .read = ignore},
-    {"moleculetype", PART_MOLECULES, .read = read_molecule_type},
-    {"atoms", PART_MOLECULES, .read = read_atom},
-    {"bonds", PART_MOLECULES, read_term, .interaction = BONDS},
-    {"pairs", PART_MOLECULES, read_term, .interaction = PAIRS},
-    {"angles", PART_MOLECULES, read_term, .interaction = ANGLES},
-    {"dihedrals", PART_MOLECULES, read_term, .interaction = DIHEDRALS},
-    {"constraints", PART_MOLECULES, read_term, .interaction = CONSTRAINTS},
-    {"settles", PART_MOLECULES, read_term, .interaction = SETTLES},
-    {"cmap", PART_MOLECULES, read_term, .interaction = CMAPS},
-    {"virtual_sites1", PART_MOLECULES, read_term, .interaction = SITES_1},
-    {"virtual_sites2", PART_MOLECULES, read_term, .interaction = SITES_2},
-    {"virtual_sites3", PART_MOLECULES, read_term, .interaction = SITES_3},
-    {"dummies2", PART_MOLECULES, read_term, .interaction = SITES_2},
-    {"dummies3", PART_MOLECULES, read_term, .interaction = SITES_3},
-    {"virtual_sitesn", PART_MOLECULES, .read = read_centre_site},
-    {"exclusions", PART_MOLECULES, .read = read_exclusions},
+    {"moleculetype", PART_MOLECULES, .read = top_read_molecule_type},
+    {"atoms", PART_MOLECULES, .read = top_read_atom},
+    {"bonds", PART_MOLECULES, top_read_term, .interaction = BONDS},
+    {"pairs", PART_MOLECULES, top_read_term, .interaction = PAIRS},
+    {"angles", PART_MOLECULES, top_read_term, .interaction = ANGLES},
+    {"dihedrals", PART_MOLECULES, top_read_term, .interaction = DIHEDRALS},
+    {"constraints", PART_MOLECULES, top_read_term, .interaction = CONSTRAINTS},
+    {"settles", PART_MOLECULES, top_read_term, .interaction = SETTLES},
+    {"cmap", PART_MOLECULES, top_read_term, .interaction = CMAPS},
+    {"virtual_sites1", PART_MOLECULES, top_read_term, .interaction = SITES_1},
+    {"virtual_sites2", PART_MOLECULES, top_read_term, .interaction = SITES_2},
+    {"virtual_sites3", PART_MOLECULES, top_read_term, .interaction = SITES_3},
+    {"dummies2", PART_MOLECULES, top_read_term, .interaction = SITES_2},
+    {"dummies3", PART_MOLECULES, top_read_term, .interaction = SITES_3},
+    {"virtual_sitesn", PART_MOLECULES, .read = top_read_centre_site},
+    {"exclusions", PART_MOLECULES, .read = top_read_exclusions},
     {"system", PART_SYSTEM, .read = ignore},
     {"molecules", PART_SYSTEM, .read = read_molecules},
     {"position_restraints", .remedy = "Leave its macro (often POSRES) undefined, and use the deck's `constraints on`"},
@@ -181,8 +181,8 @@ static bool begin_directive(struct top *top, const struct directive *previous, c
             "[ %s ] comes after [ %s ]; the order is [ defaults ] once, parameters, molecule types, system",
             directive->name, previous->name);
     top->interaction = directive->interaction;
-    if (directive->read == read_molecule_type || directive->part == PART_SYSTEM)
-        return finish_molecule_type(top, error);
+    if (directive->read == top_read_molecule_type || directive->part == PART_SYSTEM)
+        return top_finish_molecule_type(top, error);
     return directive->part != PART_MOLECULES || top->open_molecule ||
            text_fail(text, error, "[ %s ] needs a [ moleculetype ] with a name before it", directive->name);
 }
@@ -225,7 +225,7 @@ static void tabulate_lj(const struct force_field *force_field, struct topology *
     system->lj = TS_NEW(struct lj_pair, (size_t)rows * rows);
     for (int one = 0; one < rows; one++)
         for (int other = 0; other < rows; other++)
-            system->lj[(size_t)one * rows + other] = force_field_lj(force_field, type_of_row[one], type_of_row[other]);
+            system->lj[(size_t)one * rows + other] = top_lj(force_field, type_of_row[one], type_of_row[other]);
     free(row_after);
     free(type_of_row);
 }
@@ -244,7 +244,7 @@ bool gromacs_read_top(const char *path, struct topology *topology, struct error 
         free(top.molecules[i].links);
     }
     free(top.molecules);
-    force_field_clear(&top.force_field);
+    top_clear_force_field(&top.force_field);
     source_close(&top.source);
     return ok;
 }

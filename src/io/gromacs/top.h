@@ -89,33 +89,34 @@ typedef bool statement_reader(struct top *top, struct error *error);
 
 /* functions.c */
 
-int interaction_atom_count(enum interaction interaction);
+int top_interaction_atom_count(enum interaction interaction);
 
 /* NULL if it is not supported. */
-const struct function *function_find(enum interaction interaction, int number);
+const struct function *top_find_function(enum interaction interaction, int number);
 
 /* Reads the function number at word `index`, which is 1 if the statement ends before it. */
-const struct function *read_function(const struct top *top, int index, struct error *error);
+const struct function *top_read_function(const struct top *top, int index, struct error *error);
 
 /* Reads the words from `index` on. Those of a free-energy B state are checked and dropped. */
-bool read_parameters(const struct top *top, const struct function *function, int index, double *p, struct error *error);
+bool top_read_parameters(const struct top *top, const struct function *function, int index, double *p,
+                         struct error *error);
 
 /* force_field.c */
 
-statement_reader read_defaults, read_atom_type, read_interaction_type, read_cmap_type;
-void force_field_clear(struct force_field *force_field);
-bool find_atom_type(const struct top *top, const char *name, int *type, struct error *error);
+statement_reader top_read_defaults, top_read_atom_type, top_read_interaction_type, top_read_cmap_type;
+void top_clear_force_field(struct force_field *force_field);
+bool top_find_atom_type(const struct top *top, const char *name, int *type, struct error *error);
 
 /* The first line for these atom types, with dihedrals the one with the fewest wildcards; -1 if there is none. */
-int force_field_find(const struct force_field *force_field, const struct function *function, const int *types);
+int top_find_parameters(const struct force_field *force_field, const struct function *function, const int *types);
 
 /* From the two numbers that a line gives, which the combination rule makes C6 and C12, or sigma and epsilon. */
-struct lj_pair force_field_convert_lj(const struct force_field *force_field, const double values[2]);
-struct lj_pair force_field_lj(const struct force_field *force_field, int one, int other);
+struct lj_pair top_convert_lj(const struct force_field *force_field, const double values[2]);
+struct lj_pair top_lj(const struct force_field *force_field, int one, int other);
 
 /* molecule.c */
 
-statement_reader read_molecule_type, read_atom, read_exclusions, read_term, read_centre_site;
+statement_reader top_read_molecule_type, top_read_atom, top_read_exclusions, top_read_term, top_read_centre_site;
 
 /* Checks the open molecule type, if there is one, and gives it its exclusions and elements. */
-bool finish_molecule_type(struct top *top, struct error *error);
+bool top_finish_molecule_type(struct top *top, struct error *error);

@@ -1,31 +1,31 @@
-#include "reference/tally.h"
+#include "reference/ledger.h"
 
 #include "base/memory.h"
 
 #include <stdlib.h>
 
-void tally_force(const struct tally *tally, int atom, struct dvec3 arm, struct dvec3 force)
+void ledger_force(const struct ledger *ledger, int atom, struct dvec3 arm, struct dvec3 force)
 {
-    tally->sums->forces[atom] = dvec3_add(tally->sums->forces[atom], force);
+    ledger->sums->forces[atom] = dvec3_add(ledger->sums->forces[atom], force);
     for (int a = 0; a < 3; a++)
         for (int b = 0; b < 3; b++)
-            tally->sums->virial[a][b] += dvec3_at(arm, a) * dvec3_at(force, b);
+            ledger->sums->virial[a][b] += dvec3_at(arm, a) * dvec3_at(force, b);
 }
 
-void tally_radial(const struct tally *tally, enum energy_term term, int i, int j, struct dvec3 d,
-                  struct energy_slope value)
+void ledger_radial(const struct ledger *ledger, enum energy_term term, int i, int j, struct dvec3 d,
+                   struct energy_slope value)
 {
-    tally->sums->energy[term] += value.energy;
+    ledger->sums->energy[term] += value.energy;
     if (value.slope == 0)
         return;
     struct dvec3 on_j = dvec3_scale(d, -value.slope / dvec3_length(d));
-    tally_force(tally, j, d, on_j);
-    tally->sums->forces[i] = dvec3_sub(tally->sums->forces[i], on_j);
+    ledger_force(ledger, j, d, on_j);
+    ledger->sums->forces[i] = dvec3_sub(ledger->sums->forces[i], on_j);
 }
 
-struct dvec3 tally_separation(const struct tally *tally, int i, int j)
+struct dvec3 ledger_separation(const struct ledger *ledger, int i, int j)
 {
-    return cell_nearest_image(tally->cell, dvec3_sub(tally->sums->positions[j], tally->sums->positions[i]));
+    return cell_nearest_image(ledger->cell, dvec3_sub(ledger->sums->positions[j], ledger->sums->positions[i]));
 }
 
 struct image_range {
@@ -44,11 +44,11 @@ static bool images_in_reach(const double from[3], const double to[3], const doub
     return true;
 }
 
-static void visit_images(const struct tally *tally, int i, int j, const struct image_range *images, double range,
+static void visit_images(const struct ledger *ledger, int i, int j, const struct image_range *images, double range,
                          pair_visitor *visit, void *context)
 {
-    const struct dvec3 *edge = tally->cell->edge;
-    struct dvec3 direct = dvec3_sub(tally->sums->positions[j], tally->sums->positions[i]);
+    const struct dvec3 *edge = ledger->cell->edge;
+    struct dvec3 direct = dvec3_sub(ledger->sums->positions[j], ledger->sums->positions[i]);
     for (int a = images->low[0]; a <= images->high[0]; a++)
         for (int b = images->low[1]; b <= images->high[1]; b++)
             for (int c = images->low[2]; c <= images->high[2]; c++) {
@@ -58,27 +58,27 @@ static void visit_images(const struct tally *tally, int i, int j, const struct i
                 struct dvec3 d =
                     dvec3_add_scaled(dvec3_add_scaled(dvec3_add_scaled(direct, a, edge[0]), b, edge[1]), c, edge[2]);
                 if (dvec3_dot(d, d) < range * range)
-                    visit(tally, i, j, d, context);
+                    visit(ledger, i, j, d, context);
             }
 }
 
-void tally_each_pair(const struct tally *tally, double range, pair_visitor *visit, void *context)
+void ledger_each_pair(const struct ledger *ledger, double range, pair_visitor *visit, void *context)
 {
-    int count = tally->topology->atom_count;
-    struct cell full = cell_completed(tally->cell, 1);
+    int count = ledger->topology->atom_count;
+    struct cell full = cell_completed(ledger->cell, 1);
     double reach[3] = {0}, *fractions = TS_NEW(double, 3 * count);
     for (int axis = 0; axis < 3; axis++) {
-        if (!cell_is_periodic_along(tally->cell, axis))
+        if (!cell_is_periodic_along(ledger->cell, axis))
             continue;
         reach[axis] = range / cell_width(&full, axis);
         for (int atom = 0; atom < count; atom++)
-            fractions[3 * atom + axis] = dvec3_dot(cell_reciprocal(&full, axis), tally->sums->positions[atom]);
+            fractions[3 * atom + axis] = dvec3_dot(cell_reciprocal(&full, axis), ledger->sums->positions[atom]);
     }
     for (int i = 0; i < count; i++)
         for (int j = i; j < count; j++) {
             struct image_range images;
             if (images_in_reach(&fractions[3 * i], &fractions[3 * j], reach, &images))
-                visit_images(tally, i, j, &images, range, visit, context);
+                visit_images(ledger, i, j, &images, range, visit, context);
         }
     free(fractions);
 }
