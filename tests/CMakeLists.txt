@@ -37,6 +37,8 @@ function(tessera_test name)
     endforeach()
 endfunction()
 
+include(support/fuzz/fuzz.cmake)
+
 file(GLOB test_folders CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(list ${test_folders})
     get_filename_component(folder ${list} DIRECTORY)

@@ -1,0 +1,1 @@
+tessera_fuzz(fuzz_structure)

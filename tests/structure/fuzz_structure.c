@@ -1,0 +1,117 @@
+#include "io/structure/structure.h"
+#include "support/fuzz/fuzz.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#define FILES "tests/structure/files/"
+
+/* Whatever a reader accepts must be safe to index with. */
+static bool check_and_clear(bool ok, struct topology *topology)
+{
+    struct topology_array arrays[TOPOLOGY_ARRAYS];
+    topology_arrays(topology, arrays);
+    TS_REQUIRE(ok == (topology->atom_count > 0));
+    for (const struct topology_array *array = arrays; array < arrays + TOPOLOGY_ARRAYS; array++)
+        for (int item = 0; item < *array->count; item++)
+            for (int k = 0; k < array->atoms_per_item; k++) {
+                int atom = ((const int *)((char *)*array->items + item * array->size))[k];
+                TS_REQUIRE(atom >= 0 && atom < topology->atom_count);
+            }
+    for (int atom = 0; topology->lj && atom < topology->atom_count; atom++)
+        TS_REQUIRE(topology->atoms[atom].lj_type < topology->lj_type_count);
+    topology_clear(topology);
+    return ok;
+}
+
+static bool read_prmtop(const char *path, struct error *error)
+{
+    struct topology topology;
+    return check_and_clear(amber_read_topology(path, NULL, &topology, error), &topology);
+}
+
+static bool read_charmm(const char *psf, const char *parameters, struct error *error)
+{
+    struct topology topology;
+    struct charmm_options options = {
+        .parameter_paths = &parameters, .parameter_count = 1, .exclude = EXCLUDE_SCALED_1_4};
+    return check_and_clear(charmm_read_topology(psf, &options, &topology, error), &topology);
+}
+
+static bool read_psf(const char *path, struct error *error)
+{
+    return read_charmm(path, TS_SOURCE_DIR "/" FILES "small.str", error);
+}
+
+static bool read_stream(const char *path, struct error *error)
+{
+    return read_charmm(TS_SOURCE_DIR "/" FILES "small.psf", path, error);
+}
+
+static bool read_xplor(const char *path, struct error *error)
+{
+    struct topology topology;
+    struct charmm_options options = {
+        .parameter_paths = &path, .parameter_count = 1, .xplor = true, .exclude = EXCLUDE_1_3};
+    return check_and_clear(charmm_read_topology(TS_SOURCE_DIR "/" FILES "xplor.psf", &options, &topology, error),
+                           &topology);
+}
+
+static bool read_atoms(const char *path, struct error *error)
+{
+    struct topology topology;
+    return check_and_clear(structure_read_atoms(path, &topology, error), &topology);
+}
+
+static bool read_frame(const char *path, struct error *error)
+{
+    struct frame frame;
+    bool ok = structure_read_frame(path, &frame, error);
+    for (int atom = 0; atom < frame.atom_count; atom++)
+        TS_REQUIRE(!isnan(dvec3_length(frame.positions[atom])));
+    frame_clear(&frame);
+    return ok;
+}
+
+static bool read_xsc(const char *path, struct error *error)
+{
+    struct extended_system extended;
+    return xsc_read(path, &extended, error);
+}
+
+static bool read_extra_bonds(const char *path, struct error *error)
+{
+    struct topology topology = {.atom_count = 12};
+    bool ok = extra_bonds_read(path, true, &topology, error);
+    check_and_clear(true, &topology);
+    return ok;
+}
+
+static bool read_colvars(const char *path, struct error *error)
+{
+    struct system system = {.topology.atom_count = 12};
+    struct colvars colvars = colvars_defaults();
+    char *folder = getcwd(NULL, 0);
+    TS_REQUIRE(folder && chdir(TS_SOURCE_DIR "/" FILES) == 0);
+    bool ok = colvars_read(path, &colvars, &system, error);
+    TS_REQUIRE(chdir(folder) == 0);
+    free(folder);
+    colvars_clear(&colvars);
+    system_clear(&system);
+    return ok;
+}
+
+const struct fuzz_target fuzz_targets[] = {
+    {"prmtop", FILES "chamber.prmtop", read_prmtop},
+    {"rst7", FILES "small.rst7", read_frame},
+    {"ncrst", FILES "small.ncrst", read_frame},
+    {"psf", FILES "small.psf", read_psf},
+    {"charmm_parameters", FILES "small.str", read_stream},
+    {"xplor_parameters", FILES "small.xplor", read_xplor},
+    {"pdb", FILES "small.pdb", read_atoms},
+    {"coor", FILES "small.coor", read_frame},
+    {"xsc", FILES "small.xsc", read_xsc},
+    {"extra_bonds", FILES "extra_bonds.txt", read_extra_bonds},
+    {"colvars", FILES "restraints.col", read_colvars},
+    {0},
+};
