@@ -1,13 +1,12 @@
 /* Amber's restart files, as text and as NetCDF. */
 #include "base/memory.h"
 #include "base/units.h"
+#include "io/netcdf_header.h"
 #include "io/structure/fortran_numbers.h"
 #include "io/structure/readers.h"
+#include "io/trajectory/amber_netcdf.h"
 
-#include <netcdf.h>
-#include <netcdf_mem.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* Amber stores velocities in Å per 1/20.455 ps. */
 static const double amber_units_per_ps = 20.455, ps_per_time_unit = FS_PER_TIME_UNIT / 1000;
@@ -81,98 +80,19 @@ bool amber_parse_restart(struct text *text, struct frame *frame, struct error *e
     return ok;
 }
 
-struct netcdf {
-    const char *path;
-    int id;
-    size_t size;
-    struct error *error;
-};
-
-static bool succeeded(const struct netcdf *file, int status)
-{
-    return status == NC_NOERR ||
-           error_set(file->error, "cannot read %s as an Amber NetCDF restart: %s", file->path, nc_strerror(status));
-}
-
-/* Leaves `values` NULL if the file has no such variable. */
-static bool read_variable(const struct netcdf *file, const char *name, size_t count, double **values)
-{
-    int variable = 0, rank = 0, dimensions[NC_MAX_VAR_DIMS];
-    if (nc_inq_varid(file->id, name, &variable) != NC_NOERR)
-        return true;
-    if (!succeeded(file, nc_inq_var(file->id, variable, NULL, NULL, &rank, dimensions, NULL)))
-        return false;
-    double found = 1, scale = 1;
-    for (int i = 0; i < rank; i++) {
-        size_t length = 0;
-        if (!succeeded(file, nc_inq_dimlen(file->id, dimensions[i], &length)))
-            return false;
-        found *= (double)length;
-    }
-    if (found != (double)count)
-        return error_set(file->error, "%s: \"%s\" has %.0f numbers, not %zu; a restart must hold exactly one frame",
-                         file->path, name, found, count);
-    size_t scales = 0;
-    if (nc_inq_attlen(file->id, variable, "scale_factor", &scales) == NC_NOERR && scales == 1 &&
-        !succeeded(file, nc_get_att_double(file->id, variable, "scale_factor", &scale)))
-        return false;
-    *values = TS_NEW(double, count);
-    if (!succeeded(file, nc_get_var_double(file->id, variable, *values)))
-        return false;
-    for (size_t i = 0; i < count; i++) {
-        (*values)[i] *= scale;
-        if (!isfinite((*values)[i]))
-            return error_set(file->error, "%s: entry %zu of \"%s\" is not a finite number", file->path, i, name);
-    }
-    return true;
-}
-
-static bool read_netcdf(const struct netcdf *file, struct frame *frame)
-{
-    int dimension = 0;
-    size_t atoms = 0;
-    if (!succeeded(file, nc_inq_dimid(file->id, "atom", &dimension)) ||
-        !succeeded(file, nc_inq_dimlen(file->id, dimension, &atoms)))
-        return false;
-    if (atoms == 0 || atoms > file->size / (3 * sizeof(float)))
-        return error_set(file->error, "%s claims %zu atoms, but has %zu bytes; it is cut off", file->path, atoms,
-                         file->size);
-    double *positions = NULL, *velocities = NULL, *time = NULL, *lengths = NULL, *angles = NULL;
-    bool ok = read_variable(file, "coordinates", 3 * atoms, &positions) &&
-              (positions || error_set(file->error, "%s has no coordinates", file->path)) &&
-              read_variable(file, "velocities", 3 * atoms, &velocities) && read_variable(file, "time", 1, &time) &&
-              read_variable(file, "cell_lengths", 3, &lengths) && read_variable(file, "cell_angles", 3, &angles) &&
-              (!lengths || !angles || set_cell(file->path, lengths, angles, frame, file->error));
-    if (ok && positions) {
-        frame->atom_count = (int)atoms;
-        frame->time = time ? *time : 0;
-        frame->positions = scaled_vectors(positions, frame->atom_count, 1);
-        frame->velocities = velocities ? scaled_vectors(velocities, frame->atom_count, ps_per_time_unit) : NULL;
-    }
-    free(positions);
-    free(velocities);
-    free(time);
-    free(lengths);
-    free(angles);
-    return ok;
-}
-
-bool amber_is_netcdf(const char *bytes, size_t size)
-{
-    return size >= 4 && ((!memcmp(bytes, "CDF", 3) && bytes[3] > 0 && bytes[3] <= 5) || !memcmp(bytes, "\x89HDF", 4));
-}
-
 bool amber_parse_netcdf(const char *path, char *bytes, size_t size, struct frame *frame, struct error *error)
 {
-    struct netcdf file = {path, 0, size, error};
     *frame = (struct frame){0};
-    if (!succeeded(&file, nc_open_mem("restart", NC_NOWRITE, size, bytes, &file.id)))
-        return false;
-    bool ok = read_netcdf(&file, frame);
-    nc_close(file.id);
-    if (!ok)
-        frame_clear(frame);
-    return ok;
+    bool ok = (netcdf_header_fits(bytes, size) || error_set(error, "its header is damaged or cut off")) &&
+              amber_netcdf_read_restart(bytes, size, frame, error);
+    for (int atom = 0; ok && atom < frame->atom_count; atom++)
+        if (!isfinite(dvec3_length(frame->positions[atom]) +
+                      (frame->velocities ? dvec3_length(frame->velocities[atom]) : 0)))
+            ok = error_set(error, "the values of atom %d are not finite", atom);
+    if (ok)
+        return true;
+    frame_clear(frame);
+    return error_prefix(error, "cannot read %s as an Amber NetCDF restart: ", path);
 }
 
 bool amber_read_coordinates(const char *path, struct frame *frame, struct error *error)
@@ -180,7 +100,7 @@ bool amber_read_coordinates(const char *path, struct frame *frame, struct error 
     size_t size = 0;
     char *bytes = file_read(path, &size, error);
     *frame = (struct frame){0};
-    if (bytes && amber_is_netcdf(bytes, size)) {
+    if (bytes && netcdf_has_signature(bytes, size)) {
         bool ok = amber_parse_netcdf(path, bytes, size, frame, error);
         free(bytes);
         return ok;

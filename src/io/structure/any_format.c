@@ -1,5 +1,6 @@
 /* Tells structure files apart by their content, because users give most endings to more than one format. */
 #include "io/gromacs/gromacs.h"
+#include "io/netcdf_header.h"
 #include "io/structure/psf.h"
 #include "io/structure/readers.h"
 #include "model/elements.h"
@@ -129,7 +130,7 @@ bool structure_read_frame(const char *path, struct frame *frame, struct error *e
     *frame = (struct frame){0};
     if (!bytes)
         return false;
-    bool netcdf = amber_is_netcdf(bytes, size);
+    bool netcdf = netcdf_has_signature(bytes, size);
     if (netcdf || memchr(bytes, '\0', size)) {
         bool ok = netcdf ? amber_parse_netcdf(path, bytes, size, frame, error)
                          : namd_parse_vectors(path, bytes, size, &frame->positions, &frame->atom_count, error);

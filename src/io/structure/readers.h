@@ -7,7 +7,6 @@
 /* Atoms and bonds only, whatever else the file holds. */
 bool amber_parse_atoms(struct text *text, struct topology *topology, struct error *error);
 
-bool amber_is_netcdf(const char *bytes, size_t size);
 bool amber_parse_netcdf(const char *path, char *bytes, size_t size, struct frame *frame, struct error *error);
 bool amber_parse_restart(struct text *text, struct frame *frame, struct error *error);
 
