@@ -12,6 +12,7 @@ endif()
 include(cmake/compilers.cmake)
 include(cmake/libraries.cmake)
 include(cmake/sources.cmake)
+include(cmake/plotly.cmake)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(tessera ${cli_sources})

@@ -15,6 +15,7 @@
     /* Orbitals */ \
     \
     /* Files */ \
+    X(info) X(report) \
     \
     /* The machine */
 // clang-format on

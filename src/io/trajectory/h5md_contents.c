@@ -82,6 +82,7 @@ bool h5md_contents_open(struct h5md_contents *contents, const char *path, struct
     contents->deck = hdf5_text(open->file, "/parameters", "deck", 0);
     contents->has_seed = hdf5_number(open->file, "/parameters", "seed", H5T_NATIVE_UINT64, &contents->seed);
     hdf5_number(open->file, "/parameters", "atom_count", H5T_NATIVE_INT, &contents->atom_count);
+    hdf5_number(open->file, "/parameters/atoms", "system_mass", H5T_NATIVE_DOUBLE, &contents->system_mass);
     contents->has_frames = h5md_open_particles(&open->scope, open->file) != 0;
     contents->has_topology = h5md_topology_exists(open->file);
     list_section(contents, H5MD_THERMO);

@@ -18,7 +18,8 @@ struct h5md_contents {
     char *creator, *creator_version, *deck;
     bool has_seed, has_frames, has_topology;
     uint64_t seed;
-    int atom_count; /* 0 for another program's file. */
+    int atom_count;     /* 0 for another program's file. */
+    double system_mass; /* amu, of all simulated atoms; 0 if unknown. */
     struct stored_series *series;
     int series_count;
     struct open_contents *file;

@@ -106,7 +106,10 @@ void h5md_topology_write(struct hdf5_scope *scope, hid_t file, const struct h5md
 {
     struct topology topology = *description->topology;
     TS_REQUIRE(topology.atom_count > 0 && description->atom_count % topology.atom_count == 0);
-    hdf5_add_group(scope, file, ATOMS);
+    double mass = 0;
+    for (int atom = 0; atom < description->atom_count; atom++)
+        mass += topology.atoms[atom % topology.atom_count].mass;
+    hdf5_add_attribute(scope, hdf5_add_group(scope, file, ATOMS), "system_mass", H5T_NATIVE_DOUBLE, 0, &mass);
     for (int i = 0; i < TS_COUNT(fields); i++)
         write_field(scope, file, &fields[i], description);
 

@@ -1,0 +1,20 @@
+# `tessera report` copies plotly.js into each page, so the program carries it, gzipped. Debian and conda-forge ship it
+# inside their Python packages.
+set(plotly_folders /usr/share/python3-plotly)
+foreach(prefix ${CMAKE_PREFIX_PATH} $ENV{CONDA_PREFIX})
+    file(GLOB found ${prefix}/lib/python3*/site-packages/plotly/package_data)
+    list(PREPEND plotly_folders ${found})
+endforeach()
+find_file(PLOTLY_SCRIPT NAMES plotly.min.js plotly.js HINTS ${plotly_folders} NO_DEFAULT_PATH)
+
+if(PLOTLY_SCRIPT)
+    file(REAL_PATH ${PLOTLY_SCRIPT} plotly_script)
+    file(MD5 ${plotly_script} plotly_hash)
+    set(plotly_gzip ${PROJECT_BINARY_DIR}/plotly-${plotly_hash}.js.gz)
+    if(NOT EXISTS ${plotly_gzip})
+        file(ARCHIVE_CREATE OUTPUT ${plotly_gzip} PATHS ${plotly_script} FORMAT raw COMPRESSION GZip)
+    endif()
+    set_source_files_properties(src/io/report/page.c PROPERTIES COMPILE_DEFINITIONS TS_PLOTLY_GZIP="${plotly_gzip}")
+else()
+    message(STATUS "plotly.js was not found, so `tessera report` will not work")
+endif()
