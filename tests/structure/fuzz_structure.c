@@ -6,28 +6,10 @@
 
 #define FILES "tests/structure/files/"
 
-/* Whatever a reader accepts must be safe to index with. */
-static bool check_and_clear(bool ok, struct topology *topology)
-{
-    struct topology_array arrays[TOPOLOGY_ARRAYS];
-    topology_arrays(topology, arrays);
-    TS_REQUIRE(ok == (topology->atom_count > 0));
-    for (const struct topology_array *array = arrays; array < arrays + TOPOLOGY_ARRAYS; array++)
-        for (int item = 0; item < *array->count; item++)
-            for (int k = 0; k < array->atoms_per_item; k++) {
-                int atom = ((const int *)((char *)*array->items + item * array->size))[k];
-                TS_REQUIRE(atom >= 0 && atom < topology->atom_count);
-            }
-    for (int atom = 0; topology->lj && atom < topology->atom_count; atom++)
-        TS_REQUIRE(topology->atoms[atom].lj_type < topology->lj_type_count);
-    topology_clear(topology);
-    return ok;
-}
-
 static bool read_prmtop(const char *path, struct error *error)
 {
     struct topology topology;
-    return check_and_clear(amber_read_topology(path, NULL, &topology, error), &topology);
+    return fuzz_check_topology(amber_read_topology(path, NULL, &topology, error), &topology);
 }
 
 static bool read_charmm(const char *psf, const char *parameters, struct error *error)
@@ -35,7 +17,7 @@ static bool read_charmm(const char *psf, const char *parameters, struct error *e
     struct topology topology;
     struct charmm_options options = {
         .parameter_paths = &parameters, .parameter_count = 1, .exclude = EXCLUDE_SCALED_1_4};
-    return check_and_clear(charmm_read_topology(psf, &options, &topology, error), &topology);
+    return fuzz_check_topology(charmm_read_topology(psf, &options, &topology, error), &topology);
 }
 
 static bool read_psf(const char *path, struct error *error)
@@ -53,14 +35,14 @@ static bool read_xplor(const char *path, struct error *error)
     struct topology topology;
     struct charmm_options options = {
         .parameter_paths = &path, .parameter_count = 1, .xplor = true, .exclude = EXCLUDE_1_3};
-    return check_and_clear(charmm_read_topology(TS_SOURCE_DIR "/" FILES "xplor.psf", &options, &topology, error),
-                           &topology);
+    return fuzz_check_topology(charmm_read_topology(TS_SOURCE_DIR "/" FILES "xplor.psf", &options, &topology, error),
+                               &topology);
 }
 
 static bool read_atoms(const char *path, struct error *error)
 {
     struct topology topology;
-    return check_and_clear(structure_read_atoms(path, &topology, error), &topology);
+    return fuzz_check_topology(structure_read_atoms(path, &topology, error), &topology);
 }
 
 static bool read_frame(const char *path, struct error *error)
@@ -83,7 +65,7 @@ static bool read_extra_bonds(const char *path, struct error *error)
 {
     struct topology topology = {.atom_count = 12};
     bool ok = extra_bonds_read(path, true, &topology, error);
-    check_and_clear(true, &topology);
+    fuzz_check_topology(true, &topology);
     return ok;
 }
 

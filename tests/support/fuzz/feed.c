@@ -25,3 +25,20 @@ bool fuzz_feed(const struct fuzz_target *target, const void *bytes, size_t size,
     free(folder);
     return ok;
 }
+
+bool fuzz_check_topology(bool ok, struct topology *topology)
+{
+    struct topology_array arrays[TOPOLOGY_ARRAYS];
+    topology_arrays(topology, arrays);
+    TS_REQUIRE(ok == (topology->atom_count > 0));
+    for (const struct topology_array *array = arrays; array < arrays + TOPOLOGY_ARRAYS; array++)
+        for (int item = 0; item < *array->count; item++)
+            for (int k = 0; k < array->atoms_per_item; k++) {
+                int atom = ((const int *)((char *)*array->items + item * array->size))[k];
+                TS_REQUIRE(atom >= 0 && atom < topology->atom_count);
+            }
+    for (int atom = 0; topology->lj && atom < topology->atom_count; atom++)
+        TS_REQUIRE(topology->atoms[atom].lj_type < topology->lj_type_count);
+    topology_clear(topology);
+    return ok;
+}

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "model/topology.h"
 
 struct fuzz_target {
     const char *name;
@@ -17,3 +18,6 @@ extern const struct fuzz_target fuzz_targets[];
 
 /* Gives the target these bytes as a file, and aborts if it fails without a message. */
 bool fuzz_feed(const struct fuzz_target *target, const void *bytes, size_t size, struct error *error);
+
+/* Aborts unless what a reader accepted is safe to index with. Clears the topology, and returns `ok`. */
+bool fuzz_check_topology(bool ok, struct topology *topology);
