@@ -46,6 +46,21 @@ char *file_read(const char *path, size_t *size, struct error *error)
     return bytes;
 }
 
+/* Text that was pasted from a web page has no-break spaces. Returns the new size. */
+static size_t make_spaces_plain(char *bytes, size_t size)
+{
+    char *to = strstr(bytes, "\xC2\xA0");
+    if (!to)
+        return size;
+    for (const char *from = to; *from; from++, to++) {
+        bool no_break = text_starts_with(from, "\xC2\xA0");
+        *to = no_break ? ' ' : *from;
+        from += no_break;
+    }
+    *to = '\0';
+    return (size_t)(to - bytes);
+}
+
 bool text_adopt(struct text *text, const char *path, char *bytes, size_t size, struct error *error)
 {
     *text = (struct text){0};
@@ -53,6 +68,7 @@ bool text_adopt(struct text *text, const char *path, char *bytes, size_t size, s
         free(bytes);
         return error_set(error, "%s is not plain text: it is binary or UTF-16. If it is text, save it as UTF-8", path);
     }
+    size = make_spaces_plain(bytes, size);
     *text = (struct text){.path = memory_format("%s", path), .bytes = bytes, .next = bytes, .end = bytes + size};
     text->line = text->end;
     if (!strncmp(bytes, "\xEF\xBB\xBF", 3))
@@ -117,6 +133,8 @@ bool text_fail(const struct text *text, struct error *error, const char *format,
     va_start(values, format);
     vsnprintf(error->message, sizeof error->message, format, values);
     va_end(values);
+    if (text->bytes && text->bytes == text->end)
+        return error_prefix(error, "%s is empty: ", text->path);
     return error_prefix(error, "%s:%d: ", text->path, text->line_number);
 }
 

@@ -1,5 +1,5 @@
 /* The line reader of every text format. Files may be gzipped, start with a byte-order mark, and end their lines in
-   any system's way. */
+   any system's way. No-break spaces read as blanks. */
 #pragma once
 
 #include "base/error.h"

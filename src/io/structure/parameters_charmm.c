@@ -194,11 +194,8 @@ static bool parse_line(struct reader *reader, bool ends_in_dash)
         note_type_number(reader);
         return true;
     }
-    if (reader->state == IN_RESIDUES) {
-        if (!strcasecmp(words[0], "END"))
-            reader->state = IN_SCRIPT;
+    if (reader->state == IN_RESIDUES && strcasecmp(words[0], "END") != 0 && strcasecmp(words[0], "READ") != 0)
         return true;
-    }
     if (start_section(reader) || follow_command(reader) || reader->state == IN_IGNORED_ENTRIES)
         return true;
     reader->continued = false;
