@@ -21,7 +21,15 @@ endfunction()
 tessera_use_library(FFTW fftw3.h NAMES fftw3f)
 tessera_use_library(RANDOM123 Random123/philox.h)
 tessera_use_library(TCL tcl.h NAMES tcl8.6 PATH_SUFFIXES tcl8.6)
-tessera_use_library(NETCDF netcdf.h NAMES netcdf)
+tessera_use_library(NETCDF netcdf.h)
+
+# Opened when first needed, by the name of the version whose header was used.
+find_library(NETCDF_LIBRARY netcdf REQUIRED)
+file(REAL_PATH ${NETCDF_LIBRARY} netcdf_file)
+string(REGEX MATCH "libnetcdf[^/.]*\\.so(\\.[0-9]+)?" netcdf_name ${netcdf_file})
+set_source_files_properties(src/io/trajectory/amber_netcdf.c PROPERTIES
+    COMPILE_DEFINITIONS TS_NETCDF_LIBRARY="${netcdf_name}")
+target_link_libraries(tessera_libraries INTERFACE ${CMAKE_DL_LIBS})
 
 if(have_cuda)
     target_link_libraries(tessera_libraries INTERFACE CUDA::cudart_static CUDA::cufft)

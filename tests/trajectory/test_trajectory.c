@@ -416,7 +416,7 @@ static void assert_sample_series(const struct h5md_contents *contents, int which
 static void test_format_version_1_opens(void **state)
 {
     struct error error;
-    char path[] = TS_SOURCE_DIR "/tests/trajectory/version_1.h5md";
+    char path[] = TS_SOURCE_DIR "/tests/trajectory/files/version_1.h5md";
     struct trajectory *trajectory = open_one(path, ALL_FRAMES);
     trajectory_read_motion(trajectory);
     assert_sample(trajectory, 2, 2, true);

@@ -33,12 +33,13 @@ static struct numbers second_half(struct numbers all)
     return (struct numbers){all.values + all.count / 2 * all.stride, all.count - all.count / 2, all.stride};
 }
 
+/* Exact for a constant, whose deviation then reads 0. */
 static double mean(struct numbers numbers)
 {
     double sum = 0;
     for (int64_t i = 0; i < numbers.count; i++)
-        sum += numbers.values[i * numbers.stride];
-    return sum / (double)numbers.count;
+        sum += numbers.values[i * numbers.stride] - numbers.values[0];
+    return numbers.values[0] + sum / (double)numbers.count;
 }
 
 static double covariance(struct numbers a, struct numbers b)

@@ -3,6 +3,7 @@
 #include "io/report/page.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { FEW_POINTS = 30, MAX_LOBE_EDGE = 40 };
 
@@ -49,7 +50,7 @@ static void end(FILE *page, const struct labels *labels, bool solid)
 {
     fputs("],\"layout\":{\"margin\":{\"t\":24,\"r\":10,\"b\":10,\"l\":10},", page);
     if (solid) {
-        fputs("\"scene\":{\"aspectmode\":\"data\",", page);
+        fputs("\"scene\":{\"aspectmode\":\"data\",\"camera\":{\"eye\":{\"x\":1.7,\"y\":1.4,\"z\":1}},", page);
         write_axis(page, 'z', labels->z);
         fputc(',', page);
     }
@@ -67,7 +68,7 @@ void figure_curves(FILE *page, const struct labels *labels, struct numbers x, co
         fprintf(page, "%s{\"mode\":\"lines%s\",\"line\":{\"width\":1.5},\"name\":", i ? "," : "",
                 x.count <= FEW_POINTS ? "+markers" : "");
         write_string(page, curves[i].name);
-        fputs(",\"x\":", page);
+        fprintf(page, ",\"showlegend\":%s,\"x\":", strcmp(curves[i].name, labels->title) ? "true" : "false");
         write_numbers(page, x, 10);
         fputs(",\"y\":", page);
         write_numbers(page, curves[i].y, 9);

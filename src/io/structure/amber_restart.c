@@ -83,8 +83,7 @@ bool amber_parse_restart(struct text *text, struct frame *frame, struct error *e
 bool amber_parse_netcdf(const char *path, char *bytes, size_t size, struct frame *frame, struct error *error)
 {
     *frame = (struct frame){0};
-    bool ok = (netcdf_header_fits(bytes, size) || error_set(error, "its header is damaged or cut off")) &&
-              amber_netcdf_read_restart(bytes, size, frame, error);
+    bool ok = amber_netcdf_read_restart(bytes, size, frame, error);
     for (int atom = 0; ok && atom < frame->atom_count; atom++)
         if (!isfinite(dvec3_length(frame->positions[atom]) +
                       (frame->velocities ? dvec3_length(frame->velocities[atom]) : 0)))

@@ -2,9 +2,11 @@
 
 #include "base/memory.h"
 #include "base/units.h"
+#include "io/netcdf_header.h"
 #include "io/trajectory/binary_file.h"
 #include "io/trajectory/frame_source.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
 #include <netcdf.h>
@@ -22,6 +24,13 @@ struct variable {
     double scale;
 };
 
+/* libnetcdf brings some 35 MB of libraries with it, so it is loaded only when a file needs it. */
+#define NETCDF_FUNCTIONS(X) \
+    X(open_mem) \
+    X(close) X(strerror) X(inq_dimid) X(inq_dimlen) X(inq_varid) X(inq_varndims) X(inq_vardimid) X(inq_attlen) \
+        X(get_att_double) X(get_vara_double) X(get_var1_double)
+#define DECLARE(name) __typeof__(nc_##name) *name; // NOLINT(bugprone-macro-parentheses)
+
 /* libnetcdf is given the file as memory: reading a cut-off file by name, it would make up zeros for the rest. */
 struct netcdf {
     int id;
@@ -29,18 +38,29 @@ struct netcdf {
     void *mapping;
     size_t size;
     struct variable variables[VARIABLES];
+    NETCDF_FUNCTIONS(DECLARE)
 };
 
-static bool succeeded(int status, struct error *error)
+static bool load_library(struct netcdf *file, struct error *error)
+{
+    void *library = dlopen(TS_NETCDF_LIBRARY, RTLD_NOW);
+    bool ok = library;
+#define FIND(name) ok = ok && (*(void **)&file->name = dlsym(library, "nc_" #name));
+    NETCDF_FUNCTIONS(FIND)
+    return ok ||
+           error_set(error, "cannot load libnetcdf (%s); install it, or add its folder to LD_LIBRARY_PATH", dlerror());
+}
+
+static bool succeeded(const struct netcdf *file, int status, struct error *error)
 {
     if (status == EPERM) /* What a read beyond the memory gives. */
         return error_set(error, "it is cut off");
-    return status == NC_NOERR || error_set(error, "libnetcdf reports \"%s\"", nc_strerror(status));
+    return status == NC_NOERR || error_set(error, "libnetcdf reports \"%s\"", file->strerror(status));
 }
 
 static bool dimension_length(const struct netcdf *file, const char *name, int *id, size_t *length)
 {
-    return nc_inq_dimid(file->id, name, id) == NC_NOERR && nc_inq_dimlen(file->id, *id, length) == NC_NOERR;
+    return file->inq_dimid(file->id, name, id) == NC_NOERR && file->inq_dimlen(file->id, *id, length) == NC_NOERR;
 }
 
 static bool find_variable(struct netcdf *file, enum variable_name name, int frame_dimension, size_t atoms,
@@ -48,23 +68,23 @@ static bool find_variable(struct netcdf *file, enum variable_name name, int fram
 {
     static const char *const names[] = {"coordinates", "velocities", "forces", "time", "cell_lengths", "cell_angles"};
     struct variable *variable = &file->variables[name];
-    variable->present = nc_inq_varid(file->id, names[name], &variable->id) == NC_NOERR;
+    variable->present = file->inq_varid(file->id, names[name], &variable->id) == NC_NOERR;
     if (!variable->present)
         return true;
     int dimensions[3] = {0};
-    bool fits = nc_inq_varndims(file->id, variable->id, &variable->rank) == NC_NOERR && variable->rank <= 3 &&
-                nc_inq_vardimid(file->id, variable->id, dimensions) == NC_NOERR;
+    bool fits = file->inq_varndims(file->id, variable->id, &variable->rank) == NC_NOERR && variable->rank <= 3 &&
+                file->inq_vardimid(file->id, variable->id, dimensions) == NC_NOERR;
     variable->per_frame = variable->rank > 0 && dimensions[0] == frame_dimension;
     double numbers = 1, expected = name <= FORCES ? 3.0 * (double)atoms : name == TIME ? 1 : 3;
     variable->shape[0] = 1;
     for (int axis = variable->per_frame; fits && axis < variable->rank; axis++) {
-        fits = nc_inq_dimlen(file->id, dimensions[axis], &variable->shape[axis]) == NC_NOERR;
+        fits = file->inq_dimlen(file->id, dimensions[axis], &variable->shape[axis]) == NC_NOERR;
         numbers *= (double)variable->shape[axis];
     }
     size_t scales = 0;
     variable->scale = 1;
-    if (nc_inq_attlen(file->id, variable->id, "scale_factor", &scales) == NC_NOERR && scales == 1)
-        fits = fits && nc_get_att_double(file->id, variable->id, "scale_factor", &variable->scale) == NC_NOERR;
+    if (file->inq_attlen(file->id, variable->id, "scale_factor", &scales) == NC_NOERR && scales == 1)
+        fits = fits && file->get_att_double(file->id, variable->id, "scale_factor", &variable->scale) == NC_NOERR;
     return (fits && numbers == expected) ||
            error_set(error, "\"%s\" does not have %.0f numbers a frame", names[name], expected);
 }
@@ -77,7 +97,7 @@ static bool read_variable(const struct netcdf *file, enum variable_name name, si
     if (!variable->present || !values)
         return true;
     size_t start[3] = {variable->per_frame ? frame : 0}, count = 1;
-    if (!succeeded(nc_get_vara_double(file->id, variable->id, start, variable->shape, values), error))
+    if (!succeeded(file, file->get_vara_double(file->id, variable->id, start, variable->shape, values), error))
         return false;
     for (int axis = 0; axis < variable->rank; axis++)
         count *= variable->shape[axis];
@@ -93,7 +113,7 @@ static bool frame_is_whole(const struct netcdf *file, size_t frame)
         size_t last[3] = {variable->shape[0] - 1, variable->shape[1] - 1, variable->shape[2] - 1};
         double value = 0;
         last[0] += variable->per_frame ? frame : 0;
-        if (variable->present && nc_get_var1_double(file->id, variable->id, last, &value) != NC_NOERR)
+        if (variable->present && file->get_var1_double(file->id, variable->id, last, &value) != NC_NOERR)
             return false;
     }
     return true;
@@ -115,7 +135,9 @@ static void count_whole_frames(const struct netcdf *file, size_t claimed, struct
 
 static bool open_memory(struct netcdf *file, void *bytes, struct frame_source *source, struct error *error)
 {
-    file->is_open = succeeded(nc_open_mem("memory", NC_NOWRITE, file->size, bytes, &file->id), error);
+    file->is_open = (netcdf_header_fits(bytes, file->size) || error_set(error, "its header is damaged or cut off")) &&
+                    load_library(file, error) &&
+                    succeeded(file, file->open_mem("memory", NC_NOWRITE, file->size, bytes, &file->id), error);
     if (!file->is_open)
         return false;
     int atom_dimension = -1, frame_dimension = -1;
@@ -173,7 +195,7 @@ static void netcdf_close(void *state)
 {
     struct netcdf *netcdf = state;
     if (netcdf->is_open)
-        nc_close(netcdf->id);
+        netcdf->close(netcdf->id);
     if (netcdf->mapping)
         munmap(netcdf->mapping, netcdf->size);
     free(netcdf);
