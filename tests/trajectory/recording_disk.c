@@ -1,3 +1,6 @@
+/* Some builds of HDF5 define this, which would make pwrite another name for pwrite64. */
+#undef _FILE_OFFSET_BITS
+
 #include "trajectory/recording_disk.h"
 
 #include "base/error.h"

@@ -128,7 +128,7 @@ int top_find_parameters(const struct force_field *force_field, const struct func
         for (int mask = 0; mask < masks; mask++) {
             if (__builtin_popcount(mask) != wildcards)
                 continue;
-            const char *names[MOST_ATOMS] = {0};
+            const char *names[4] = {"", "", "", ""};
             for (int k = 0; k < count; k++) {
                 const struct atom_type *type = &force_field->types[types[k]];
                 names[k] = mask >> k & 1 ? WILDCARD : by_lj_type ? type->name : type->bonded_name;
@@ -183,7 +183,7 @@ static int read_type_names(const struct top *top, const char *names[4])
 bool top_read_interaction_type(struct top *top, struct error *error)
 {
     struct force_field *force_field = &top->force_field;
-    const char *names[4] = {0};
+    const char *names[4] = {"", "", "", ""};
     int index = read_type_names(top, names);
     struct parameters parameters = {0};
     const struct function *function = top_read_function(top, index, error);
