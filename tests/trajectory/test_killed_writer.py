@@ -35,6 +35,17 @@ class KilledWriter(CommandTest):
         assert_allclose(trajectory[-1].positions[5], [6, 0.25 * (len(trajectory) - 1), -1], rtol=2e-7)
         trajectory.close()
 
+    def test_all_names_of_a_section_fit_in_one_page(self):
+        """That is what lets one write add a series."""
+        subprocess.run([os.environ["SAMPLE_WRITER"], "out.h5md", "0"], check=True)
+        with h5py.File("out.h5md", "r+") as file:
+            for index in range(len(file["analysis"]), 48):
+                file["analysis"][f"{index:047}"] = file["h5md"]
+            for name in ("analysis", "thermo", "particles/trajectory", "particles/trajectory/box"):
+                info = h5py.h5o.get_info(file[name].id)
+                self.assertEqual(info.hdr.nchunks, 1)
+                self.assertLessEqual(info.addr % 4096 + info.hdr.space.total, 4096)
+
     def test_kills_and_resumes(self):
         chance, kept = random.Random(1), []
         for _ in range(KILLS):

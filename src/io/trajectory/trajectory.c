@@ -103,8 +103,11 @@ static bool unzip_to_temporary(const char *path, char **copy, struct error *erro
     gzFile zipped = gzopen(path, "rb");
     char block[1 << 16];
     uint64_t offset = 0;
-    for (int count = 0; !file.failure && (count = gzread(zipped, block, sizeof block)) > 0; offset += count)
+    /* A short read ends the loop, because a further one may clear the error. */
+    for (int count = sizeof block; count == sizeof block && !file.failure; offset += count) {
+        count = int_max(gzread(zipped, block, sizeof block), 0);
         binary_file_write(&file, offset, block, count);
+    }
     int status = Z_OK;
     gzerror(zipped, &status);
     bool whole = gzclose(zipped) == Z_OK && status == Z_OK;
