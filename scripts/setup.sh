@@ -63,7 +63,7 @@ install_with_conda() {
                 "(none of them needs root), or ask an administrator for: $(missing_debian_packages "$1" | xargs)"
         [[ -d $conda_prefix/conda-meta ]] && action=install
         echo "Installing from conda-forge into .deps/conda"
-        "$installer" "$action" --yes --quiet --prefix "$conda_prefix" --override-channels -c conda-forge "${wanted[@]}"
+        "$installer" "$action" --yes --prefix "$conda_prefix" --override-channels -c conda-forge "${wanted[@]}"
         listed 3 "$1" >> "$record"
     fi
     if [[ ! -d $conda_prefix/include/Random123 ]] && command -v apt-get > /dev/null; then

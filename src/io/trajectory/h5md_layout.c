@@ -74,6 +74,8 @@ static hid_t sequential_access(struct hdf5_scope *scope)
     hdf5_check(scope, H5Pset_meta_block_size(list, 0));
     hdf5_check(scope, H5Pset_small_data_block_size(list, 0));
     hdf5_check(scope, H5Pset_file_locking(list, false, true)); /* Readers may hold the file. */
+    /* The appender knows the oldest file format, which HDF5 2 no longer picks by itself. */
+    hdf5_check(scope, H5Pset_libver_bounds(list, H5F_LIBVER_EARLIEST, H5F_LIBVER_V18));
     return list;
 }
 
