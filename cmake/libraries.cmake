@@ -34,3 +34,6 @@ target_link_libraries(tessera_libraries INTERFACE ${CMAKE_DL_LIBS})
 if(have_cuda)
     target_link_libraries(tessera_libraries INTERFACE CUDA::cudart_static CUDA::cufft)
 endif()
+
+tessera_use_library(CBLAS cblas.h PATH_SUFFIXES openblas)
+target_compile_definitions(tessera_libraries INTERFACE TS_CUBLAS_LIBRARY="libcublas.so.${CUDAToolkit_VERSION_MAJOR}")

@@ -165,6 +165,46 @@ void comm_exchange(struct comm *comm, struct comm_parcels sending, struct comm_p
     free(requests);
 }
 
+struct comm_tickets {
+    bool shared;
+    MPI_Win window;
+    int64_t next; /* Of a single rank. */
+};
+
+struct comm_tickets *comm_tickets_create(struct comm *comm)
+{
+    struct comm_tickets *tickets = TS_NEW(struct comm_tickets, 1);
+    tickets->shared = comm->size > 1;
+    if (!tickets->shared)
+        return tickets;
+    int64_t *counter = NULL;
+    MPI_Win_allocate(sizeof *counter, sizeof *counter, MPI_INFO_NULL, comm->all, (void *)&counter, &tickets->window);
+    *counter = 0;
+    MPI_Win_lock_all(0, tickets->window);
+    MPI_Win_sync(tickets->window);
+    MPI_Barrier(comm->all);
+    return tickets;
+}
+
+int64_t comm_tickets_take(struct comm_tickets *tickets)
+{
+    if (!tickets->shared)
+        return tickets->next++;
+    int64_t one = 1, ticket = 0;
+    MPI_Fetch_and_op(&one, &ticket, MPI_INT64_T, ROOT, 0, MPI_SUM, tickets->window);
+    MPI_Win_flush(ROOT, tickets->window);
+    return ticket;
+}
+
+void comm_tickets_destroy(struct comm_tickets *tickets)
+{
+    if (tickets->shared) {
+        MPI_Win_unlock_all(tickets->window);
+        MPI_Win_free(&tickets->window);
+    }
+    free(tickets);
+}
+
 void comm_traffic(const struct comm *comm, int64_t *bytes, int64_t *messages)
 {
     *bytes = comm->bytes_sent;

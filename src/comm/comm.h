@@ -43,5 +43,11 @@ struct comm_parcels {
 };
 void comm_exchange(struct comm *comm, struct comm_parcels sending, struct comm_parcels receiving, size_t item_size);
 
+/* Hands out 0, 1, 2, ... to whichever rank asks next. Taking a ticket is not collective. */
+struct comm_tickets;
+struct comm_tickets *comm_tickets_create(struct comm *comm);
+int64_t comm_tickets_take(struct comm_tickets *tickets);
+void comm_tickets_destroy(struct comm_tickets *tickets);
+
 /* Bytes and messages that this rank has sent through comm_exchange. */
 void comm_traffic(const struct comm *comm, int64_t *bytes, int64_t *messages);
