@@ -125,7 +125,7 @@ static void reads_the_other_byte_order(void **state)
 
 static void reads_and_writes_xsc_files(void **state)
 {
-    struct extended_system extended, again;
+    struct extended_system extended, again = {0};
     struct error error;
     assert_ok(xsc_read("small.xsc", &extended, &error), &error);
     assert_true(extended.step == 5000000000 && extended.cell.edge[1].x == 1.5 && extended.cell.origin.z == 3);

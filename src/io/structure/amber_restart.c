@@ -38,6 +38,8 @@ static bool interpret(const struct text *text, const double *values, int count, 
 {
     static const double right_angles[3] = {90, 90, 90};
     const double smallest_angle = 30;
+    if (!values)
+        return text_fail(text, error, "the file ends before its coordinates");
     int64_t block = 3 * (int64_t)frame->atom_count, rest = count - block;
     /* With one or two atoms a cell has as many numbers as the velocities, but no velocity is as large as an angle. */
     bool velocities = rest >= block && !(rest == 6 && values[count - 1] >= smallest_angle);

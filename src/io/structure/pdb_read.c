@@ -74,6 +74,7 @@ static bool parse_columns(const struct reader *reader, const struct text *shown,
         text_field(shown, 12, 4, record->fields[3]), "", text_field(shown, 17, 4, record->fields[4]),
         text_field(shown, 72, 4, record->fields[5]), text_field(shown, 22, 6, record->fields[6])};
     char field[16], *words[MOST_WORDS];
+    /* A B factor that runs past its last column must fill its first, or else it has moved. */
     bool aligned = shown->line[66] == ' ' || shown->line[60] != ' ';
     for (int i = 0; i < 2; i++)
         aligned &= !*text_field(shown, 54 + 6 * i, 6, field) ||
@@ -115,7 +116,7 @@ static bool parse_words(const struct reader *reader, struct record *record)
 static bool parse_atom(struct reader *reader)
 {
     struct pdb *pdb = reader->pdb;
-    struct record record = {0};
+    struct record record = {.names.segment = "", .element = "", .chain = ""};
     char line[LINE_WIDTH + 1];
     struct text shown = expand_tabs(reader->text, line);
     bool in_columns = true;

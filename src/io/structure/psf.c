@@ -289,7 +289,7 @@ bool psf_parse(struct text *text, bool for_physics, struct psf *psf, struct erro
     const struct psf_rows *bonds = &psf->terms[PSF_BONDS];
     bool ok = parse_atoms(&reader);
     while (ok && (for_physics || !bonds->present) && text_next_filled(text)) {
-        struct section section = {0};
+        struct section section = {.name = ""};
         ok = parse_header(&reader, &section) && parse_section(&reader, &section);
         free(section.numbers);
     }
