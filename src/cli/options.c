@@ -15,22 +15,34 @@ const struct command_option common_options[] = {
     {0},
 };
 
-static const struct command_option *find_option(const struct command *command, const char *name, struct error *error)
+/* Also offers each name to `spelling`. */
+static const struct command_option *search(const struct command *command, const char *word, struct spelling *spelling)
 {
     const struct command_option *tables[] = {command->options, common_options};
-    struct spelling spelling = {.typed = name};
+    size_t length = strcspn(word, "=");
     for (int i = 0; i < TS_COUNT(tables); i++)
         for (const struct command_option *option = tables[i]; option && option->name; option++) {
-            if (!strcmp(option->name, name))
+            if (strlen(option->name) == length && !strncmp(option->name, word, length))
                 return option;
-            spelling_offer(&spelling, option->name);
+            spelling_offer(spelling, option->name);
         }
-    error_set(error, "`tessera %s` has no option %s; ", command->name, name);
-    if (spelling.best)
-        error_append(error, "did you mean %s?", spelling.best);
-    else
-        error_append(error, "see `tessera %s --help`", command->name);
     return NULL;
+}
+
+const struct command_option *options_find(const struct command *command, const char *word)
+{
+    return search(command, word, &(struct spelling){.typed = word});
+}
+
+static bool fail_unknown(const struct command *command, const char *word, struct error *error)
+{
+    char *name = memory_format("%.*s", (int)strcspn(word, "="), word);
+    struct spelling spelling = {.typed = name};
+    search(command, name, &spelling);
+    error_set(error, "`tessera %s` has no option %s; ", command->name, name);
+    free(name);
+    return spelling.best ? error_append(error, "did you mean %s?", spelling.best)
+                         : error_append(error, "see `tessera %s --help`", command->name);
 }
 
 /* Takes `--name`, `--name value` or `--name=value` at words[*at], and leaves *at on the last word that it took. */
@@ -39,11 +51,9 @@ static bool parse_option(struct invocation *invocation, const struct command *co
 {
     const char *word = strcmp(words[*at], "-h") ? words[*at] : "--help";
     const char *equals = strchrnul(word, '=');
-    char *name = memory_format("%.*s", (int)(equals - word), word);
-    const struct command_option *option = find_option(command, name, error);
-    free(name);
+    const struct command_option *option = options_find(command, word);
     if (!option)
-        return false;
+        return fail_unknown(command, word, error);
     if (!option->value && *equals)
         return error_set(error, "%s takes no value, but was given `%s`", option->name, equals + 1);
     if (option->value && !*equals && *at + 1 == word_count)

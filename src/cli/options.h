@@ -8,6 +8,9 @@
 /* The options that every command takes. */
 extern const struct command_option common_options[];
 
+/* The option of a word `--name` or `--name=value`, or NULL. */
+const struct command_option *options_find(const struct command *command, const char *word);
+
 /* `words` are those after the command's name, and must outlive the invocation. */
 bool options_parse(struct invocation *invocation, const struct command *command, char **words, int word_count,
                    struct error *error);

@@ -1,0 +1,114 @@
+#include "deck/deck.h"
+
+#include "base/memory.h"
+#include "deck/commands.h"
+#include "deck/dispatch.h"
+#include "deck/resolve.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool enter_deck_folder(const char *path, struct error *error)
+{
+    struct stat status;
+    if (access(path, R_OK) || stat(path, &status))
+        return error_set(error, "cannot read the deck %s: %s", path, strerror(errno));
+    if (S_ISDIR(status.st_mode))
+        return error_set(error, "%s is a folder; name the deck in it", path);
+    char *copy = memory_format("%s", path);
+    bool ok = chdir(dirname(copy)) == 0 || error_set(error, "cannot enter the folder of %s: %s", path, strerror(errno));
+    free(copy);
+    return ok;
+}
+
+static void open_interpreter(struct session *session)
+{
+    Tcl_FindExecutable(NULL);
+    Tcl_SetSystemEncoding(NULL, "utf-8");
+    session->interpreter = Tcl_CreateInterp();
+    if (Tcl_Init(session->interpreter) != TCL_OK)
+        puts("Warning: Tcl's script library was not found, so `package require` and `clock format` will fail; set "
+             "TCL_LIBRARY to its folder");
+    /* `puts` and the log share one stream, and must stay in order. */
+    Tcl_Channel out = Tcl_GetStdChannel(TCL_STDOUT);
+    if (out)
+        Tcl_SetChannelOption(NULL, out, "-buffering", "none");
+    dispatch_install(session);
+    commands_install(session);
+}
+
+static void close_session(struct session *session)
+{
+    run_set_callback(session->run, NULL, NULL);
+    if (session->callback)
+        Tcl_DecrRefCount(session->callback);
+    if (session->frames)
+        trajectory_close(session->frames);
+    if (session->interpreter)
+        Tcl_DeleteInterp(session->interpreter);
+    resolve_clear(&session->request);
+    entries_clear(&session->entries);
+    free((void *)session->started_on);
+    free(session->launch_folder);
+}
+
+/* Tcl's own errors get a place and their trace. Faults that were gathered before may be the cause, so they come too. */
+static bool report_script_error(struct session *session, const char *source, struct error *error)
+{
+    Tcl_Interp *interpreter = session->interpreter;
+    const char *code = Tcl_GetVar(interpreter, "errorCode", TCL_GLOBAL_ONLY);
+    const char *trace = Tcl_GetVar(interpreter, "errorInfo", TCL_GLOBAL_ONLY);
+    struct error fault;
+    if (code && !strcmp(code, "TESSERA"))
+        error_set(&fault, "%s", Tcl_GetStringResult(interpreter));
+    else
+        error_set(&fault, "%s:%d: %s", source, Tcl_GetErrorLine(interpreter),
+                  trace ? trace : Tcl_GetStringResult(interpreter));
+    entries_note_fault(&session->entries, &fault);
+    return entries_report(&session->entries, error);
+}
+
+static bool check_status(struct session *session, int status, const char *source, struct error *error)
+{
+    if (session->ended) {
+        *error = session->failure;
+        return session->exited;
+    }
+    return status == TCL_OK || report_script_error(session, source, error);
+}
+
+static bool evaluate_commands(struct session *session, const char *const *commands, struct error *error)
+{
+    for (; commands && *commands && !session->ended; commands++)
+        if (!check_status(session, Tcl_EvalEx(session->interpreter, *commands, -1, TCL_EVAL_GLOBAL), "command line",
+                          error))
+            return false;
+    return true;
+}
+
+static bool evaluate_file(struct session *session, struct error *error)
+{
+    const char *path = session->options->path, *slash = strrchr(path, '/');
+    return session->ended ||
+           check_status(session, Tcl_EvalFile(session->interpreter, slash ? slash + 1 : path), path, error);
+}
+
+bool deck_evaluate(const struct deck_options *options, struct run *run, struct error *error)
+{
+    struct session session = {.options = options, .run = run, .entries = {.deck_name = options->path}};
+    session.launch_folder = getcwd(NULL, 0);
+    if (!session.launch_folder)
+        return error_set(error, "cannot find the current folder: %s", strerror(errno));
+    bool ok = enter_deck_folder(options->path, error);
+    if (ok) {
+        open_interpreter(&session);
+        ok = evaluate_commands(&session, options->before, error) && evaluate_file(&session, error) &&
+             evaluate_commands(&session, options->after, error) && session_finish(&session, error);
+    }
+    close_session(&session);
+    return ok;
+}
