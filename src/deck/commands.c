@@ -82,10 +82,10 @@ static bool perform(const struct call *call, struct error *error)
     struct session *session = call->session;
     if (call->count < command->fewest || (command->most >= 0 && call->count > command->most))
         return call_misused(call, error);
-    if (session->in_callback && (command->needs_atoms || command->act == act_analyze))
+    if (session->in_callback && command->act != act_analysis && (command->needs_atoms || command->act == act_analyze))
         return error_set(error,
                          "a callback cannot use this command; keep the values in a variable, and act after `run`");
-    if (command->needs_atoms && !session_ready(session))
+    if (command->needs_atoms && !session->in_callback && !session_ready(session))
         return false;
     return command->act(call, error) || (run_has_ended(session->run) && session_end(session, error));
 }

@@ -4,21 +4,16 @@
 #include "deck/commands.h"
 #include "deck/dispatch.h"
 #include "deck/resolve.h"
+#include "io/text.h"
 
 #include <errno.h>
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static bool enter_deck_folder(const char *path, struct error *error)
 {
-    struct stat status;
-    if (access(path, R_OK) || stat(path, &status))
-        return error_set(error, "cannot read the deck %s: %s", path, strerror(errno));
-    if (S_ISDIR(status.st_mode))
-        return error_set(error, "%s is a folder; name the deck in it", path);
     char *copy = memory_format("%s", path);
     bool ok = chdir(dirname(copy)) == 0 || error_set(error, "cannot enter the folder of %s: %s", path, strerror(errno));
     free(copy);
@@ -54,6 +49,7 @@ static void close_session(struct session *session)
     entries_clear(&session->entries);
     free((void *)session->started_on);
     free(session->launch_folder);
+    free(session->deck_text);
 }
 
 /* Tcl's own errors get a place and their trace. Faults that were gathered before may be the cause, so they come too. */
@@ -103,7 +99,9 @@ bool deck_evaluate(const struct deck_options *options, struct run *run, struct e
     session.launch_folder = getcwd(NULL, 0);
     if (!session.launch_folder)
         return error_set(error, "cannot find the current folder: %s", strerror(errno));
-    bool ok = enter_deck_folder(options->path, error);
+    size_t size = 0;
+    session.deck_text = file_read(options->path, &size, error);
+    bool ok = session.deck_text && enter_deck_folder(options->path, error);
     if (ok) {
         open_interpreter(&session);
         ok = evaluate_commands(&session, options->before, error) && evaluate_file(&session, error) &&

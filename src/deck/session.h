@@ -12,7 +12,7 @@ struct session {
     const struct deck_options *options;
     struct run *run;
     Tcl_Interp *interpreter;
-    char *launch_folder;
+    char *launch_folder, *deck_text;
     struct entries entries;
     struct request request; /* As last resolved. */
     bool started, changed, step_changed, has_run;
