@@ -1,5 +1,6 @@
 #include "analysis/insitu.h"
 
+#include "analysis/kinds.h"
 #include "base/memory.h"
 
 #include <stdlib.h>
@@ -7,7 +8,7 @@
 #include <strings.h>
 
 static const struct analysis_kind *const kinds[] = {
-    NULL,
+    &rmsd_kind, &rmsd_matrix_kind, &rdf_kind, &potential_kind, &ligand_map_kind, NULL,
 };
 
 struct analysis {
@@ -58,20 +59,26 @@ static int pair_words(const struct analysis_kind *kind, const char *const *words
     return count;
 }
 
+struct analysis *analysis_create_kind(const struct analysis_kind *kind, const struct analysis_setup *setup,
+                                      struct error *error)
+{
+    struct analysis analysis = {kind, kind->create(setup, error)};
+    return analysis.state ? memory_duplicate(&analysis, 1, sizeof analysis) : NULL;
+}
+
 struct analysis *analysis_create(struct device *device, const char *kind, const char *const *words, int word_count,
                                  const struct topology *topology, const struct frame *start, struct error *error)
 {
-    struct analysis analysis = {.kind = find_kind(kind, error)};
-    if (!analysis.kind)
+    const struct analysis_kind *found = find_kind(kind, error);
+    if (!found)
         return NULL;
     const char **names = TS_NEW(const char *, word_count), **values = TS_NEW(const char *, word_count);
-    int count = pair_words(analysis.kind, words, word_count, names, values, error);
-    struct analysis_setup setup = {device, topology, start, {names, values, count}};
-    if (count >= 0)
-        analysis.state = analysis.kind->create(&setup, error);
+    int count = pair_words(found, words, word_count, names, values, error);
+    struct analysis_setup setup = {device, topology, start, {names, values, count}, 0};
+    struct analysis *analysis = count >= 0 ? analysis_create_kind(found, &setup, error) : NULL;
     free((void *)names);
     free((void *)values);
-    return analysis.state ? memory_duplicate(&analysis, 1, sizeof analysis) : NULL;
+    return analysis;
 }
 
 void analysis_destroy(struct analysis *analysis)
@@ -140,6 +147,11 @@ void analysis_save(struct analysis *analysis, void **bytes, size_t *size)
 bool analysis_restore(struct analysis *analysis, const void *bytes, size_t size, struct error *error)
 {
     return !analysis->kind->restore || analysis->kind->restore(analysis->state, bytes, size, error);
+}
+
+bool analysis_check_saved_size(size_t size, size_t expected, struct error *error)
+{
+    return size == expected || error_set(error, "the saved state belongs to an analysis with other options or atoms");
 }
 
 size_t analysis_series_length(const struct analysis_series *series)

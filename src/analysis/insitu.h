@@ -33,6 +33,7 @@ struct analysis_setup {
     const struct topology *topology; /* Of all atoms. NULL for a trajectory that came without one. */
     const struct frame *start;       /* With the positions of all atoms, in whole molecules. */
     struct analysis_options options;
+    int64_t start_number; /* Of the start among the frames of a trajectory; 0 in a run. */
 };
 
 /* What a kind implements. Its functions are those below, on the state that `create` returns. */
@@ -55,6 +56,8 @@ struct analysis;
 /* `words` are those after `analyze KIND NAME`, without -every and its value. */
 struct analysis *analysis_create(struct device *device, const char *kind, const char *const *words, int word_count,
                                  const struct topology *topology, const struct frame *start, struct error *error);
+struct analysis *analysis_create_kind(const struct analysis_kind *kind, const struct analysis_setup *setup,
+                                      struct error *error);
 void analysis_destroy(struct analysis *analysis);
 
 /* `positions` holds all atoms in device memory, and is read on the current stream only. The work may go on after
@@ -78,5 +81,7 @@ struct analysis_series analysis_value(struct analysis *analysis);
 void analysis_save(struct analysis *analysis, void **bytes, size_t *size);
 bool analysis_restore(struct analysis *analysis, const void *bytes, size_t size, struct error *error);
 
+/* For kinds. */
+bool analysis_check_saved_size(size_t size, size_t expected, struct error *error);
 size_t analysis_series_length(const struct analysis_series *series);
 void analysis_results_add(struct analysis_results *results, struct analysis_series series);

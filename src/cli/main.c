@@ -11,6 +11,7 @@
     /* Simulation */ \
     \
     /* Analysis */ \
+    X(rmsd) X(rmsd_matrix) X(rdf) X(potential) X(ligand_map) X(select) \
     \
     /* Orbitals */ \
     \

@@ -1,0 +1,104 @@
+#include "analysis/group.h"
+
+#include "base/memory.h"
+#include "io/text.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+static bool parse_weights(struct text *text, double *weights, int atom_count, struct error *error)
+{
+    int count = 0;
+    while (text_next(text)) {
+        text_cut_comment(text->line, "#");
+        char *cursor = text->line;
+        for (const char *word = NULL; (word = text_word(&cursor)); count++) {
+            double weight = 0;
+            if (!text_real(text, word, "the weight", &weight, error))
+                return false;
+            if (weight < 0)
+                return text_fail(text, error, "the weight %s is negative", word);
+            if (count < atom_count)
+                weights[count] = weight;
+        }
+    }
+    return count == atom_count || error_set(error,
+                                            "%s has %d weights, but needs one for each of the %d atoms, "
+                                            "selected or not",
+                                            text->path, count, atom_count);
+}
+
+static bool read_weights(const char *path, double *weights, int atom_count, struct error *error)
+{
+    struct text text;
+    if (!text_open(&text, path, error))
+        return error_prefix(error, "the weights must be `mass`, `none` or a file: ");
+    bool ok = parse_weights(&text, weights, atom_count, error);
+    text_close(&text);
+    return ok;
+}
+
+double *group_read_weights(const struct analysis_setup *setup, struct error *error)
+{
+    const char *source = analysis_option_text(&setup->options, "weights", "none");
+    bool by_mass = strcasecmp(source, "mass") == 0;
+    if (by_mass && !setup->topology) {
+        error_set(error, "weights by mass need a topology; give one with --top");
+        return NULL;
+    }
+    int atom_count = setup->start->atom_count;
+    double *weights = TS_NEW(double, atom_count);
+    for (int atom = 0; atom < atom_count; atom++)
+        weights[atom] = by_mass ? setup->topology->atoms[atom].mass : 1;
+    if (by_mass || strcasecmp(source, "none") == 0 || read_weights(source, weights, atom_count, error))
+        return weights;
+    free(weights);
+    return NULL;
+}
+
+static void upload(struct group *group, struct device *device, struct selection chosen, const double *weights,
+                   double total, const struct dvec3 *reference)
+{
+    double *shares = TS_NEW(double, chosen.count);
+    struct dvec3 *places = TS_NEW(struct dvec3, chosen.count);
+    for (int i = 0; i < chosen.count; i++) {
+        shares[i] = (weights ? weights[chosen.atoms[i]] : 1) / total;
+        places[i] = reference[chosen.atoms[i]];
+    }
+    *group = (struct group){chosen.count, device_duplicate(device, chosen.atoms, chosen.count, sizeof(int)),
+                            device_duplicate(device, shares, chosen.count, sizeof *shares),
+                            device_duplicate(device, places, chosen.count, sizeof *places)};
+    free(shares);
+    free(places);
+}
+
+bool group_create(struct group *group, const struct analysis_setup *setup, const char *selection, const double *weights,
+                  const struct dvec3 *reference, struct error *error)
+{
+    struct selection chosen;
+    if (!selection_require(selection, setup->topology, setup->start, &chosen, error))
+        return false;
+    double total = 0;
+    for (int i = 0; i < chosen.count; i++)
+        total += weights ? weights[chosen.atoms[i]] : 1;
+    bool ok = total > 0 && isfinite(total);
+    if (ok)
+        upload(group, setup->device, chosen, weights, total, reference ? reference : setup->start->positions);
+    free(chosen.atoms);
+    return ok || error_set(error, "the weights of selection \"%s\" add up to %g", selection, total);
+}
+
+void group_clear(struct device *device, struct group *group)
+{
+    device_free(device, group->atoms);
+    device_free(device, group->weights);
+    device_free(device, group->reference);
+    *group = (struct group){0};
+}
+
+int *group_download_atoms(struct device *device, const struct group *group)
+{
+    int *atoms = TS_NEW(int, group->count);
+    device_download(device, atoms, group->atoms, group->count * sizeof *atoms);
+    return atoms;
+}

@@ -1,0 +1,11 @@
+/* The RMSD matrix of a trajectory of any length, within a memory budget. */
+#pragma once
+
+#include "analysis/insitu.h"
+#include "comm/comm.h"
+#include "io/trajectory/trajectory.h"
+
+/* Collective; all ranks read the trajectory and write to the file. `budget` is the bytes that each rank may use for
+   frames and tiles. An earlier file is replaced only once the new one is complete. */
+bool rmsd_matrix_write(struct comm *comm, const struct analysis_setup *setup, struct trajectory *trajectory,
+                       double budget, const char *path, struct error *error);

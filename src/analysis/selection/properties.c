@@ -1,0 +1,158 @@
+/* The names and numbers that a selection can ask an atom for. */
+#include "analysis/selection/context.h"
+
+#include "base/memory.h"
+#include "base/spelling.h"
+#include "model/elements.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+/* Ordered by what they need: nothing, positions, a topology. */
+enum field {
+    FIELD_INDEX,
+    FIELD_SERIAL,
+    FIELD_X,
+    FIELD_Y,
+    FIELD_Z,
+    FIELD_RESID,
+    FIELD_RESIDUE,
+    FIELD_MASS,
+    FIELD_CHARGE,
+    FIELD_ATOMIC_NUMBER,
+    FIELD_BOND_COUNT,
+    FIELD_FRAGMENT,
+    FIELD_NAME, /* The first with labels. */
+    FIELD_TYPE,
+    FIELD_RESNAME,
+    FIELD_SEGMENT,
+    FIELD_CHAIN,
+    FIELD_INSERTION,
+    FIELD_ELEMENT,
+};
+
+struct property {
+    const char *name;
+    enum field field;
+};
+
+static const struct property properties[] = {
+    {"index", FIELD_INDEX},
+    {"serial", FIELD_SERIAL},
+    {"x", FIELD_X},
+    {"y", FIELD_Y},
+    {"z", FIELD_Z},
+    {"resid", FIELD_RESID},
+    {"residue", FIELD_RESIDUE},
+    {"mass", FIELD_MASS},
+    {"charge", FIELD_CHARGE},
+    {"atomicnumber", FIELD_ATOMIC_NUMBER},
+    {"numbonds", FIELD_BOND_COUNT},
+    {"fragment", FIELD_FRAGMENT},
+    {"name", FIELD_NAME},
+    {"type", FIELD_TYPE},
+    {"resname", FIELD_RESNAME},
+    {"segname", FIELD_SEGMENT},
+    {"segid", FIELD_SEGMENT},
+    {"chain", FIELD_CHAIN},
+    {"insertion", FIELD_INSERTION},
+    {"element", FIELD_ELEMENT},
+};
+
+const struct property *property_find(struct word word)
+{
+    for (int i = 0; i < TS_COUNT(properties); i++)
+        if (word_is(word, properties[i].name))
+            return &properties[i];
+    return NULL;
+}
+
+void property_offer_names(struct spelling *spelling)
+{
+    for (int i = 0; i < TS_COUNT(properties); i++)
+        spelling_offer(spelling, properties[i].name);
+}
+
+static struct label label_of(const struct atom *atom, enum field field)
+{
+    char letter[2] = {(char)(field == FIELD_CHAIN ? atom->segment[0] : atom->insertion), '\0'};
+    const char *text = field == FIELD_NAME      ? atom->name
+                       : field == FIELD_TYPE    ? atom->type
+                       : field == FIELD_RESNAME ? atom->residue_name
+                       : field == FIELD_SEGMENT ? atom->segment
+                       : field == FIELD_ELEMENT ? element_symbol(atom->element)
+                                                : letter;
+    struct label label = {{0}};
+    for (int i = 0; i < NAME_SIZE - 1 && text[i]; i++)
+        label.text[i] = text[i];
+    return label;
+}
+
+/* Files give charges and masses to six or eight digits, in units of their own, and users type them back. */
+static double as_typed(double value)
+{
+    return round(value * 1e6) / 1e6;
+}
+
+static double number_of(const struct selection_context *context, int atom, enum field field)
+{
+    switch (field) {
+    case FIELD_INDEX:
+        return atom;
+    case FIELD_SERIAL:
+        return atom + 1;
+    case FIELD_RESID:
+        return context->topology->atoms[atom].residue_id;
+    case FIELD_RESIDUE:
+        return context->topology->atoms[atom].residue;
+    case FIELD_MASS:
+        return as_typed(context->topology->atoms[atom].mass);
+    case FIELD_CHARGE:
+        return as_typed(context->topology->atoms[atom].charge);
+    case FIELD_ATOMIC_NUMBER:
+        return context->topology->atoms[atom].element;
+    default:
+        return dvec3_at(context->frame->positions[atom], (int)field - FIELD_X);
+    }
+}
+
+static struct column from_bonds(const struct selection_context *context, const struct property *property)
+{
+    const struct topology *topology = context->topology;
+    if (topology->bond_count + topology->constraint_count == 0 && topology->atom_count > 1) {
+        error_set(context->error, "`%s` needs bonds, and the topology has none", property->name);
+        return (struct column){0};
+    }
+    int *values = TS_NEW(int, topology->atom_count);
+    if (property->field == FIELD_FRAGMENT)
+        topology_molecules(topology, values);
+    else
+        for (int end = 0; end < 2 * topology->bond_count; end++)
+            values[topology->bonds[end / 2].atoms[end % 2]]++;
+    struct column column = column_constant(context, 0);
+    for (int atom = 0; atom < topology->atom_count; atom++)
+        column.numbers[atom] = values[atom];
+    free(values);
+    return column;
+}
+
+struct column property_values(const struct selection_context *context, const struct property *property)
+{
+    enum field field = property->field;
+    struct column column = {0};
+    if (field > FIELD_Z ? !context_needs_topology(context, property->name)
+                        : field >= FIELD_X && !context_needs_positions(context, property->name))
+        return column;
+    if (field == FIELD_BOND_COUNT || field == FIELD_FRAGMENT)
+        return from_bonds(context, property);
+    if (field >= FIELD_NAME) {
+        column.labels = TS_NEW(struct label, context->atom_count);
+        for (int atom = 0; atom < context->atom_count; atom++)
+            column.labels[atom] = label_of(&context->topology->atoms[atom], field);
+        return column;
+    }
+    column.numbers = TS_NEW(double, context->atom_count);
+    for (int atom = 0; atom < context->atom_count; atom++)
+        column.numbers[atom] = number_of(context, atom, field);
+    return column;
+}

@@ -1,0 +1,151 @@
+#include "cli/frames.h"
+
+#include "base/progress.h"
+#include "io/structure/structure.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+static bool read_range(const struct invocation *invocation, struct frame_range *range, struct error *error)
+{
+    long first = 0, last = -1, stride = 1, single = -1;
+    if (!option_integer(invocation, "--first", 0, INT_MAX, &first, error) ||
+        !option_integer(invocation, "--last", -1, INT_MAX, &last, error) ||
+        !option_integer(invocation, "--stride", 1, INT_MAX, &stride, error) ||
+        !option_integer(invocation, "--frame", 0, INT_MAX, &single, error))
+        return false;
+    if (single >= 0 && (first != 0 || last != -1 || stride != 1))
+        return error_set(error, "--frame names one frame, so it cannot go with --first, --last or --stride");
+    *range = single >= 0 ? (struct frame_range){single, single, 1} : (struct frame_range){first, last, stride};
+    return true;
+}
+
+static bool read_topology(struct frames *frames, const struct invocation *invocation, struct error *error)
+{
+    const char *path = option_text(invocation, "--top"), *first = invocation->operands[0];
+    if (!path && trajectory_has_topology(frames->trajectory))
+        return trajectory_topology(frames->trajectory, &frames->topology, error);
+    if (!path) {
+        /* Of coordinate files, pdb and gro name their atoms; the others have no topology to give. */
+        struct error ignored;
+        if (trajectory_format_of(first) == TRAJECTORY_COORDINATES)
+            structure_read_atoms(first, &frames->topology, &ignored);
+        return true;
+    }
+    if (!structure_read_atoms(path, &frames->topology, error))
+        return false;
+    return frames->topology.atom_count == frames->start.atom_count ||
+           error_set(error, "%s has %d atoms, but %s has %d", path, frames->topology.atom_count, first,
+                     frames->start.atom_count);
+}
+
+bool frames_open(struct frames *frames, const struct invocation *invocation, struct error *error)
+{
+    *frames = (struct frames){0};
+    struct frame_range range = ALL_FRAMES;
+    if (invocation->operand_count == 0)
+        return error_set(error, "no trajectory or coordinate file was given; see --help");
+    if (!read_range(invocation, &range, error))
+        return false;
+    frames->start_number = range.first;
+    frames->trajectory = trajectory_open(invocation->operands, invocation->operand_count, range, error);
+    return frames->trajectory && trajectory_read(frames->trajectory, 0, &frames->start, error) &&
+           read_topology(frames, invocation, error);
+}
+
+void frames_close(struct frames *frames)
+{
+    if (frames->trajectory)
+        trajectory_close(frames->trajectory);
+    topology_clear(&frames->topology);
+    frame_clear(&frames->start);
+}
+
+const char *frames_output_path(const struct invocation *invocation, struct error *error)
+{
+    const char *path = option_text(invocation, "-o");
+    if (!path) {
+        error_set(error, "name the file to write with -o");
+        return NULL;
+    }
+    struct stat output, input;
+    bool exists = stat(path, &output) == 0;
+    for (int i = 0; exists && i < invocation->operand_count; i++)
+        if (stat(invocation->operands[i], &input) == 0 && input.st_dev == output.st_dev &&
+            input.st_ino == output.st_ino) {
+            error_set(error, "-o %s would replace an input; choose another name", path);
+            return NULL;
+        }
+    return path;
+}
+
+struct analysis_setup frames_setup(const struct frames *frames, const struct invocation *invocation)
+{
+    return (struct analysis_setup){invocation->device,
+                                   frames->topology.atom_count > 0 ? &frames->topology : NULL,
+                                   &frames->start,
+                                   {invocation->option_names, invocation->option_values, invocation->option_count},
+                                   frames->start_number};
+}
+
+bool frames_sample(struct frames *frames, const struct invocation *invocation, struct analysis *analysis,
+                   double *values, struct error *error)
+{
+    struct device *device = invocation->device;
+    struct comm *comm = invocation->comm;
+    int64_t count = trajectory_frame_count(frames->trajectory);
+    struct dvec3 *uploaded = device->is_gpu ? TS_DEVICE_NEW(device, struct dvec3, frames->start.atom_count) : NULL;
+    struct progress progress = progress_start("frames", comm_rank(comm) == ROOT);
+    struct frame frame = {0};
+    bool ok = true;
+    for (int64_t index = comm_rank(comm); ok && index < count; index += comm_size(comm)) {
+        ok = trajectory_read(frames->trajectory, index, &frame, error);
+        if (ok && uploaded)
+            device_upload(device, uploaded, frame.positions, frame.atom_count * sizeof *uploaded);
+        if (ok && !analysis_sample(analysis, uploaded ? uploaded : frame.positions, &frame.cell, error))
+            ok = error_prefix(error, "frame %lld: ", (long long)trajectory_frame_number(frames->trajectory, index));
+        if (ok && values)
+            values[index] = analysis_value(analysis).values[0];
+        progress_update(&progress, (double)(index + 1) / (double)count);
+    }
+    device_wait(device);
+    progress_finish(&progress);
+    frame_clear(&frame);
+    device_free(device, uploaded);
+    if (values)
+        comm_sum_double(comm, values, (int)count);
+    return comm_agree(comm, ok, error);
+}
+
+static bool add_up_ranks(struct comm *comm, struct analysis *analysis, struct error *error)
+{
+    if (comm_size(comm) == 1)
+        return true;
+    void *bytes = NULL;
+    size_t size = 0;
+    analysis_save(analysis, &bytes, &size);
+    comm_sum_double(comm, bytes, (int)(size / sizeof(double)));
+    bool ok = analysis_restore(analysis, bytes, size, error);
+    free(bytes);
+    return ok;
+}
+
+struct analysis *frames_average(const struct invocation *invocation, const struct analysis_kind *kind,
+                                struct error *error)
+{
+    struct frames frames;
+    struct analysis *analysis = NULL;
+    if (frames_open(&frames, invocation, error)) {
+        struct analysis_setup setup = frames_setup(&frames, invocation);
+        analysis = analysis_create_kind(kind, &setup, error);
+    }
+    bool ok = comm_agree(invocation->comm, analysis != NULL, error) &&
+              frames_sample(&frames, invocation, analysis, NULL, error) &&
+              add_up_ranks(invocation->comm, analysis, error);
+    frames_close(&frames);
+    if (ok)
+        return analysis;
+    analysis_destroy(analysis);
+    return NULL;
+}

@@ -1,0 +1,36 @@
+#include "analysis/kinds.h"
+#include "analysis/rmsd/streamed_matrix.h"
+#include "cli/frames.h"
+
+#include <stdlib.h>
+
+static int run(const struct invocation *invocation, struct error *error)
+{
+    struct frames frames = {0};
+    double gigabytes = 4;
+    const char *path = frames_output_path(invocation, error);
+    bool ok = path && option_real(invocation, "--memory", 1e-6, 1e6, &gigabytes, error) &&
+              frames_open(&frames, invocation, error);
+    struct analysis_setup setup = frames_setup(&frames, invocation);
+    ok = comm_agree(invocation->comm, ok, error) &&
+         rmsd_matrix_write(invocation->comm, &setup, frames.trajectory, gigabytes * 1e9, path, error);
+    frames_close(&frames);
+    return ok ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static const struct command_option options[] = {
+    {"-o", "OUT.h5", "The HDF5 file to write, with the datasets /rmsd and /frame"},
+    RMSD_MATRIX_OPTIONS,
+    {"--memory", "GB", "What each rank may use for frames and tiles, on host and GPU together (default: 4)"},
+    FRAME_OPTIONS,
+    {0},
+};
+
+const struct command rmsd_matrix_command = {
+    .name = "rmsd-matrix",
+    .usage = "[options] -o OUT.h5 TRAJ...",
+    .summary = "Write the best-fit RMSD of every pair of frames",
+    .example = "tessera rmsd-matrix --top protein.psf --select \"name CA\" -o matrix.h5 run1.dcd run2.dcd",
+    .options = options,
+    .run = run,
+};
