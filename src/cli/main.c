@@ -16,7 +16,7 @@
     /* Orbitals */ \
     \
     /* Files */ \
-    X(info) X(report) \
+    X(convert) X(info) X(report) \
     \
     /* The machine */
 // clang-format on
