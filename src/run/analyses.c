@@ -53,11 +53,11 @@ static bool parse_interval(const char *text, int *interval, struct error *error)
 static bool parse(int count, const char *const *words, struct declared_analysis *declared, struct error *error)
 {
     const char *name = words[1];
-    if (name[0] == '-' || !name[0] || strlen(name) > MAX_NAME || name[strspn(name, NAME_LETTERS)])
-        return error_set(error, "a name has up to %d letters, digits and underscores; " USAGE, MAX_NAME);
     declared->name = memory_format("%s", name);
     declared->words = TS_NEW(char *, count);
     declared->words[declared->word_count++] = memory_format("%s", words[0]);
+    if (name[0] == '-' || !name[0] || strlen(name) > MAX_NAME || name[strspn(name, NAME_LETTERS)])
+        return error_set(error, "a name has up to %d letters, digits and underscores; " USAGE, MAX_NAME);
     for (int i = 2; i < count; i++) {
         if (strcmp(words[i], "-every") != 0)
             declared->words[declared->word_count++] = memory_format("%s", words[i]);

@@ -16,7 +16,7 @@ bool run_configure(struct run *run, const struct physics *physics, const struct 
     memcpy(&next, physics, sizeof next);
     next.seed = run->physics.seed;
     /* Padding can only make equal settings look different, which costs a needless call. */
-    if (memcmp(&next, &run->physics, sizeof next) == 0) // NOLINT(bugprone-suspicious-memory-comparison)
+    if (memcmp(&next, &run->physics, sizeof next) == 0) // NOLINT(*-suspicious-memory-comparison,cert-*)
         return true;
     if (!team_call(&run->team, (struct call_scalars){.kind = CALL_CONFIGURE}, (struct call_data){.physics = &next},
                    error))

@@ -1,6 +1,5 @@
 #include "run/report.h"
 
-#include "io/safe_file.h"
 #include "io/structure/structure.h"
 #include "run/analyses.h"
 #include "run/bias_log.h"
@@ -125,7 +124,8 @@ static bool write_xst(struct run *run, bool has_strain_rate, struct dvec3 strain
 
 static bool flush_log(struct error *error)
 {
-    return fflush(stdout) == 0 || file_failure("write", "the log", error);
+    return (fflush(stdout) == 0 && !ferror(stdout)) ||
+           error_set(error, "cannot write the log; check that the disk has room");
 }
 
 bool report_step(struct run *run, enum occasion occasion, bool minimizing, struct error *error)

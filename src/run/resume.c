@@ -133,14 +133,20 @@ bool resume_prepare(struct run *run, const struct frame *start, bool seed_is_arb
     resumption->start_hash = fingerprint_frame(start);
     resumption->last_written = timing_now();
     if (!run->options.resume)
-        return claims_move_aside(&run->claims, resumption->previous_path, error) &&
-               claims_move_aside(&run->claims, resumption->path, error);
+        return true;
     if (!read_newest(run, error))
         return false;
     if (resumption->source)
         return read_heading(run, seed_is_arbitrary, error);
     printf("Info: There is no %s, so the run starts from the beginning\n", resumption->path);
     return true;
+}
+
+bool resume_start_over(struct run *run, struct error *error)
+{
+    return run->options.resume || run->options.check_only ||
+           (claims_move_aside(&run->claims, run->resumption.previous_path, error) &&
+            claims_move_aside(&run->claims, run->resumption.path, error));
 }
 
 void resume_clear(struct resumption *resumption)

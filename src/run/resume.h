@@ -3,9 +3,12 @@
 
 #include "run/state.h"
 
-/* Before the engine is made. Reads the newest good checkpoint, and takes its seed if the deck's is arbitrary; without
-   --resume, moves earlier checkpoints to backups. */
+/* Before the engine is made. With --resume, reads the newest good checkpoint, and takes its seed if the deck's is
+ * arbitrary. */
 bool resume_prepare(struct run *run, const struct frame *start, bool seed_is_arbitrary, struct error *error);
+
+/* Without --resume, moves earlier checkpoints to backups: after the inputs have proved good, before any output. */
+bool resume_start_over(struct run *run, struct error *error);
 void resume_clear(struct resumption *resumption);
 
 /* The numbers are hashed into checkpoints. */

@@ -178,7 +178,8 @@ bool run_startup(struct run *run, struct run_setup *setup, struct error *error)
     setup->start.velocities = NULL;
     frame_clear(&setup->start);
     uint64_t hash = fingerprint_real(fingerprint_physics(&run->physics), run->start_temperature);
-    ok = ok && resume_begin_command(run, COMMAND_STARTUP, hash, error) != COURSE_FAILED && analyses_start(run, error);
+    ok = ok && resume_begin_command(run, COMMAND_STARTUP, hash, error) != COURSE_FAILED && analyses_start(run, error) &&
+         resume_start_over(run, error);
     fflush(stdout);
     return ok || run_end(run, PHASE_FAILED, error);
 }

@@ -41,7 +41,8 @@ static bool open_text(struct series_file *file, struct series_mark *mark, const 
     if (file->descriptor < 0)
         return file_failure("open", mark->path, error);
     bool ok = (lseek(file->descriptor, 0, SEEK_END) >= mark->length ||
-               error_set(error, "%s is shorter than it was at the checkpoint", mark->path)) &&
+               error_set(error, "%s is shorter than it was at the checkpoint; move it away to go on in a new one",
+                         mark->path)) &&
               (ftruncate(file->descriptor, mark->length) == 0 || file_failure("trim", mark->path, error)) &&
               (mark->length > 0 || append_text(file->descriptor, mark, heading, error));
     if (!ok)
@@ -84,8 +85,6 @@ bool series_open(struct series_files *series, enum series_kind kind, const char 
     struct series_file *file = &series->files[kind];
     *file = (struct series_file){.mark = index};
     file->is_open = open_file(file, mark, continues, format, error);
-    if (!file->is_open && continues)
-        error_append(error, "; move that file away to go on in a new one");
     return file->is_open;
 }
 

@@ -9,6 +9,7 @@
 #include <inttypes.h>
 
 static const double SIGNAL_SECONDS = 0.25;
+static const double USABLE_TIME = 0.99; /* The rest of --max-time is for the checkpoint. */
 static const int64_t MAX_STEP = INT64_C(1) << 60;
 
 struct stage {
@@ -21,7 +22,7 @@ static const char *reason_to_stop(const struct run *run)
 {
     if (team_signal(&run->team))
         return signals_name(team_signal(&run->team));
-    double limit = run->options.max_seconds;
+    double limit = USABLE_TIME * run->options.max_seconds;
     return limit > 0 && timing_now() - run->timing.created >= limit ? "--max-time" : NULL;
 }
 

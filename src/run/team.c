@@ -40,6 +40,7 @@ static bool perform(struct team *team, const struct call_scalars *call, const st
     case CALL_READ_FRAME:
         return engine_read_frame(engine, call->arrays, data->frame, error);
     case CALL_DEVICE_POSITIONS:
+        TS_REQUIRE(data->device_positions);
         *data->device_positions = engine_device_positions(engine);
         break;
     case CALL_SAVE:

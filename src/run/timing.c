@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 enum { BENCHMARK_LINES = 3 };
-static const double PROGRESS_SECONDS = 0.2;
 
 static double read_clock(clockid_t clock)
 {
@@ -41,7 +40,7 @@ static double ns_per_day(const struct timing *timing, double seconds_per_step)
 
 struct timing timing_start(int processors)
 {
-    return (struct timing){.created = timing_now(), .processors = processors, .on_terminal = isatty(STDERR_FILENO)};
+    return (struct timing){.created = timing_now(), .processors = processors};
 }
 
 void timing_begin_stage(struct timing *timing, int64_t first_step, int64_t last_step, double timestep)
@@ -51,7 +50,8 @@ void timing_begin_stage(struct timing *timing, int64_t first_step, int64_t last_
     timing->timestep = timestep;
     timing->started = timing->lap_wall = timing_now();
     timing->lap_cpu = cpu_seconds();
-    timing->log_on_terminal = timing->on_terminal && isatty(STDOUT_FILENO);
+    timing->progress = progress_start(timing->label, true);
+    timing->log_on_terminal = isatty(STDOUT_FILENO);
 }
 
 static void log_benchmark(const struct timing *timing, double seconds_per_step)
@@ -87,16 +87,9 @@ void timing_log(struct timing *timing, int64_t step)
     timing->lap_cpu = cpu;
 }
 
-static void erase_progress(struct timing *timing)
-{
-    if (timing->progress_shown)
-        fputs("\r\033[K", stderr);
-    timing->progress_shown = false;
-}
-
 void timing_end_stage(struct timing *timing, int64_t step)
 {
-    erase_progress(timing);
+    progress_finish(&timing->progress);
     /* A run too short for a TIMING line still says how fast it was. */
     if (timing->laps == 0 && timing->timestep > 0 && step > timing->first_step)
         log_performance(timing, step, (timing_now() - timing->started) / (double)(step - timing->first_step));
@@ -110,25 +103,19 @@ void timing_log_totals(const struct timing *timing)
 
 void timing_show_progress(struct timing *timing, int64_t step)
 {
-    if (!timing->on_terminal || step == timing->first_step)
+    if (!timing->progress.enabled || step == timing->first_step)
         return;
-    double now = timing_now(), done = (double)(step - timing->first_step);
-    if (timing->progress_shown && now - timing->progress_drawn < PROGRESS_SECONDS)
-        return;
-    double seconds_per_step = (now - timing->started) / done;
-    int64_t left = llround((double)(timing->last_step - step) * seconds_per_step);
-    char speed[40] = "";
+    double done = (double)(step - timing->first_step);
     if (timing->timestep > 0)
-        snprintf(speed, sizeof speed, ", %.1f ns/day", ns_per_day(timing, seconds_per_step));
-    fprintf(stderr, "\r%3.0f%%  step %" PRId64 " of %" PRId64 "%s, %" PRId64 ":%02d:%02d left\033[K",
-            100 * done / (double)(timing->last_step - timing->first_step), step, timing->last_step, speed, left / 3600,
-            (int)(left / 60 % 60), (int)(left % 60));
-    timing->progress_shown = true;
-    timing->progress_drawn = now;
+        snprintf(timing->label, sizeof timing->label, "step %" PRId64 ", %.1f ns/day", step,
+                 ns_per_day(timing, (timing_now() - timing->started) / done));
+    else
+        snprintf(timing->label, sizeof timing->label, "minimising, step %" PRId64, step);
+    progress_update(&timing->progress, done / (double)(timing->last_step - timing->first_step));
 }
 
 void timing_hide_progress(struct timing *timing)
 {
     if (timing->log_on_terminal)
-        erase_progress(timing);
+        progress_finish(&timing->progress);
 }

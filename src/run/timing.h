@@ -1,7 +1,7 @@
 /* The log's lines on speed, and the progress line on a terminal. */
 #pragma once
 
-#include "base/compiler.h"
+#include "base/progress.h"
 
 struct timing {
     double created;
@@ -15,8 +15,9 @@ struct timing {
     /* Seconds a step, over all TIMING lines. */
     int laps;
     double lap_sum, lap_square_sum;
-    bool on_terminal, log_on_terminal, progress_shown;
-    double progress_drawn;
+    struct progress progress;
+    char label[64];
+    bool log_on_terminal;
 };
 
 /* Seconds on a clock that never goes back. */
