@@ -41,19 +41,24 @@
     }
 #define TS_LANE_KERNEL(name) TS_KERNEL(name)
 #else
+#define TS_PRAGMA(words) _Pragma(#words)
+#define TS_FOR_ITEMS(chunk) \
+    TS_PRAGMA(omp parallel for schedule(static, chunk) num_threads(device->threads) firstprivate(copy) if (count > 256))
+
 #define TS_KERNEL(name) \
     void name##_cpu(struct device *device, int count, const struct name##_args *args) \
     { \
         const struct name##_args copy = *args; \
-        _Pragma("omp parallel for schedule(static, 128) num_threads(device->threads) firstprivate(copy) if (count > " \
-                "256)") for (int item = 0; item < count; item++) name##_item(&copy, item); \
+        TS_FOR_ITEMS(128) \
+        for (int item = 0; item < count; item++) \
+            name##_item(&copy, item); \
     }
 
 #define TS_LANE_KERNEL(name) \
     void TS_SIMD_NAME(name##_cpu)(struct device *device, int count, const struct name##_args *args) \
     { \
         const struct name##_args copy = *args; \
-        _Pragma("omp parallel for schedule(static, 16) num_threads(device->threads) firstprivate(copy) if (count > 256)") \
+        TS_FOR_ITEMS(16) \
         for (int item = 0; item < count; item += LANES) \
             name##_item(&copy, item); \
     } \
