@@ -7,9 +7,7 @@
 
 #include <stdlib.h>
 
-/* erfc(beta cutoff) is 1e-5. */
-#define EWALD_CUTOFF 7.0
-#define EWALD_BETA (3.123 / EWALD_CUTOFF)
+#define BETA_TIMES_CUTOFF 3.123 /* Its erfc is 1e-5. */
 #define POTENTIAL_UNIT "kcal mol-1 e-1"
 
 struct potential {
@@ -124,7 +122,9 @@ static bool sum_periodically(struct potential *potential, const struct dvec3 *po
                              struct error *error)
 {
     const struct map *map = &potential->map;
-    double beta = potential->smoothing > 0 ? sqrt(0.5) / potential->smoothing : EWALD_BETA;
+    /* The work grows as cutoff^3 for each point, and falls as that for each volume of mesh. */
+    double cutoff = fmin(fmax(3.5 * pow(cell_volume(cell) / map->point_count, 1. / 6), 4.5), 10);
+    double beta = potential->smoothing > 0 ? sqrt(0.5) / potential->smoothing : BETA_TIMES_CUTOFF / cutoff;
     struct coulomb_periodic_args args = {.charges = potential->charges,
                                          .points = potential->points,
                                          .middle = potential->middle,
@@ -132,10 +132,10 @@ static bool sum_periodically(struct potential *potential, const struct dvec3 *po
                                          .potential = map->latest};
     if (potential->smoothing == 0) {
         if (!bins_fill(map->device, &potential->near, positions, potential->atoms, potential->charge_count, cell,
-                       EWALD_CUTOFF, error))
+                       cutoff, error))
             return false;
         args.near = potential->near;
-        args.cutoff = (float)EWALD_CUTOFF;
+        args.cutoff = (float)cutoff;
         args.background = -PI * potential->net_charge / (cell_volume(cell) * beta * beta);
     }
     if (!solve_mesh(potential, positions, cell, beta, &args.mesh, error))
