@@ -4,8 +4,8 @@
    repeat while the atoms stay where they are; so no bounding box is needed, and far atoms merely share a bin. */
 #pragma once
 
-#include "analysis/item_kernel.h"
 #include "base/cell.h"
+#include "device/kernel.h"
 
 struct binned_atom {
     struct vec3 position; /* Wrapped into the cell. */

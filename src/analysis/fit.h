@@ -3,8 +3,8 @@
 #pragma once
 
 #include "analysis/group.h"
-#include "analysis/item_kernel.h"
 #include "base/qcp.h"
+#include "device/kernel.h"
 
 enum { FIT_MOST_PARTS = 1024 };
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "analysis/group.h"
-#include "analysis/item_kernel.h"
 #include "base/qcp.h"
+#include "device/kernel.h"
 
 /* In device memory. A frame is three rows, the x, y and z of its centred atoms times the roots of their weights,
    padded with zeros; `squares` has each row's sum of squares. */
