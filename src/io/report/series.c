@@ -12,7 +12,7 @@ struct subject {
     const struct h5md_contents *contents;
     const struct stored_series *series;
     const struct stored_series *analysis; /* NAME, for the series NAME and NAME_SOMETHING. */
-    const char *kind, *unit;
+    const char *kind, *unit, *part;       /* The part is "" or "_SOMETHING". */
     struct error *error;
 };
 
@@ -106,7 +106,7 @@ static void draw_profile(const struct subject *subject, const char *caption, con
     int64_t count = subject->series->width;
     double *x = h5md_contents_constant(subject->contents, subject->analysis, "r", count);
     struct labels labels = labels_of(subject, caption, x ? "r (Å)" : "Index", subject->unit);
-    if (x && subject->series == subject->analysis)
+    if (x && (!*subject->part || !strcmp(subject->part, "_mean")))
         labels.y = "g(r)";
     x = x ? x : multiples(count, 1);
     figure_curves(subject->page, &labels, (struct numbers){x, count, 1},
@@ -167,12 +167,12 @@ bool report_series(FILE *page, const struct h5md_contents *contents, const struc
     struct subject subject = {page, contents, series, analysis_of(contents, series), .error = error};
     subject.kind = subject.analysis->kind ? subject.analysis->kind : "";
     subject.unit = series->unit && !strcmp(series->unit, "Angstrom") ? "Å" : series->unit;
-    const char *part = series->name + strlen(subject.analysis->name);
-    if (!strcmp(part, "_origin"))
+    subject.part = series->name + strlen(subject.analysis->name);
+    if (!strcmp(subject.part, "_origin"))
         return true; /* Only says where a grid lies. */
     if (series->triangular)
         return draw_triangle(&subject);
-    if (!strcmp(subject.kind, "orbital") && !strcmp(part, "_energies"))
+    if (!strcmp(subject.kind, "orbital") && !strcmp(subject.part, "_energies"))
         return draw_levels(&subject);
     if (series->rank == 0 || (series->rank == 1 && series->width <= MAX_CURVES && strcmp(subject.kind, "rdf") != 0))
         return draw_history(&subject, subject.kind, 0, 0);
