@@ -60,48 +60,57 @@ bool grid_check_path(const char *path, struct error *error)
     return ok;
 }
 
-/* Writes what "%13.5E" would, about ten times as fast: printf would take longer than computing an orbital does.
-   scales[d] is 10^(5 - d). */
-static void format_value(char *field, float value, const double *scales)
+/* The pieces of "%13.5E". With printf for each value, writing an orbital would take ten times as long as computing it.
+ */
+struct number_pieces {
+    char heads[1000][5], tails[1000][5];       /* "1.23" and "456E" */
+    char exponents[2 * LARGEST_DECADE + 1][5]; /* "-07" */
+    double scales[2 * LARGEST_DECADE + 1];     /* These bring a value of that decade to six digits. */
+};
+
+static void prepare_pieces(struct number_pieces *pieces)
+{
+    for (unsigned i = 0; i < 1000; i++) {
+        snprintf(pieces->heads[i], sizeof pieces->heads[i], "%u.%02u", i / 100, i % 100);
+        snprintf(pieces->tails[i], sizeof pieces->tails[i], "%03uE", i);
+    }
+    for (int decade = -LARGEST_DECADE; decade <= LARGEST_DECADE; decade++) {
+        snprintf(pieces->exponents[LARGEST_DECADE + decade], sizeof pieces->exponents[0], "%+03d", decade);
+        pieces->scales[LARGEST_DECADE + decade] = pow(10, 5 - decade);
+    }
+}
+
+/* Ends the field with a zero byte, as snprintf does. */
+static void format_value(char *field, float value, const struct number_pieces *pieces)
 {
     if (!isfinite(value)) {
         snprintf(field, FIELD_WIDTH + 1, "%13.5E", value);
         return;
     }
     double magnitude = fabs((double)value);
-    int64_t bits = 0;
+    uint64_t bits = 0;
     memcpy(&bits, &magnitude, sizeof bits);
     /* 1233 / 4096 is log10(2), so this is the decade or the one below it. */
-    int decade = magnitude > 0 ? (int)(((bits >> 52) - 1023 + 4096) * 1233 / 4096) - 1233 : 0;
-    decade += magnitude * scales[decade] >= 999999.5;
-    unsigned digits = (unsigned)lrint(magnitude * scales[decade]), high = digits / 1000, low = digits % 1000;
-    unsigned exponent = (unsigned)abs(decade);
+    unsigned decade = LARGEST_DECADE + (bits ? (unsigned)((bits >> 52) - 1023 + 4096) * 1233 / 4096 - 1233 : 0);
+    decade += magnitude * pieces->scales[decade] >= 999999.5;
+    unsigned digits = (unsigned)lrint(magnitude * pieces->scales[decade]);
     field[0] = ' ';
-    field[1] = value < 0 ? '-' : ' ';
-    field[2] = (char)('0' + high / 100);
-    field[3] = '.';
-    field[4] = (char)('0' + high / 10 % 10);
-    field[5] = (char)('0' + high % 10);
-    field[6] = (char)('0' + low / 100);
-    field[7] = (char)('0' + low / 10 % 10);
-    field[8] = (char)('0' + low % 10);
-    field[9] = 'E';
-    field[10] = decade < 0 ? '-' : '+';
-    field[11] = (char)('0' + exponent / 10);
-    field[12] = (char)('0' + exponent % 10);
+    field[1] = " -"[value < 0];
+    memcpy(field + 2, pieces->heads[digits / 1000], 4);
+    memcpy(field + 6, pieces->tails[digits % 1000], 4);
+    memcpy(field + 10, pieces->exponents[decade], 4);
 }
 
 /* A line ends after `per_line` values, and at the end of each record. */
 static void write_values(FILE *file, const float *values, size_t count, size_t record, int per_line)
 {
-    double scales[2 * LARGEST_DECADE + 1];
-    for (int decade = -LARGEST_DECADE; decade <= LARGEST_DECADE; decade++)
-        scales[LARGEST_DECADE + decade] = pow(10, 5 - decade);
+    struct number_pieces pieces;
+    prepare_pieces(&pieces);
     char buffer[TEXT_BUFFER + 2 * FIELD_WIDTH];
     size_t used = 0, left_in_record = record;
     int column = 0;
     for (size_t i = 0; i < count; i++) {
-        format_value(buffer + used, values[i], scales + LARGEST_DECADE);
+        format_value(buffer + used, values[i], &pieces);
         used += FIELD_WIDTH;
         if (--left_in_record == 0 || ++column == per_line) {
             buffer[used++] = '\n';

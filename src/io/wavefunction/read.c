@@ -83,6 +83,8 @@ static bool check_orbitals(const struct wavefunction *wavefunction, struct error
 static bool read_by_content(struct text *text, struct wavefunction *wavefunction, struct error *error)
 {
     const char *content = text->next;
+    if (!*content)
+        return error_set(error, "%s is empty", text->path);
     if (strcasestr(content, "[molden format]") || strcasestr(content, "[atoms]"))
         return molden_read(text, wavefunction, error);
     if (strstr(content, "Number of basis functions") && strstr(content, "N="))
