@@ -14,6 +14,7 @@
     X(rmsd) X(rmsd_matrix) X(rdf) X(potential) X(ligand_map) X(select) \
     \
     /* Orbitals */ \
+    X(orbital) \
     \
     /* Files */ \
     X(convert) X(info) X(report) \

@@ -116,9 +116,10 @@ static bool read_line(struct fchk *fchk, struct error *error)
 
 static bool expect_count(const struct fchk *fchk, enum field field, int64_t count, struct error *error)
 {
-    if (!fchk->values[field])
-        return error_set(error, "%s has no \"%s\"; it is cut off or holds no orbitals", fchk->text->path,
-                         field_names[field]);
+    if (!fchk->values[field]) {
+        error_set(error, "%s has no \"%s\"; it is cut off or holds no orbitals", fchk->text->path, field_names[field]);
+        return false;
+    }
     return fchk->counts[field] == count ||
            error_set(error, "%s: \"%s\" has %d values, but must have %lld", fchk->text->path, field_names[field],
                      fchk->counts[field], (long long)count);

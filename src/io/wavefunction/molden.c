@@ -37,7 +37,7 @@ struct molden {
     int orbital_count, entry_count, highest_function;
 };
 
-/* Moves to the next line of the section, if it has one. */
+/* Moves to the next line of the section, if it has one. Q-Chem ends the part of its log with a rule of = signs. */
 static bool next_in_section(struct text *text)
 {
     while (text_next_filled(text)) {
@@ -45,7 +45,7 @@ static bool next_in_section(struct text *text)
         if (first == '[')
             text_hold(text);
         if (first != '#')
-            return first != '[';
+            return first != '[' && first != '=';
     }
     return false;
 }
@@ -234,7 +234,8 @@ static bool check_orbitals(const struct molden *molden, struct error *error)
                          molden->highest_function, size);
     const struct listed_orbital *last = &molden->orbitals[molden->orbital_count - 1];
     bool others_complete = molden->entry_count - last->entry_count == (int64_t)(molden->orbital_count - 1) * size;
-    if (last->entry_count == 0 || (molden->orbital_count > 2 && others_complete && last->entry_count < size))
+    if (last->entry_count == 0 ||
+        (molden->orbital_count > 2 && others_complete && molden->entries[molden->entry_count - 1].function < size - 1))
         return error_set(error, "%s:%d: the last orbital has %d of %d coefficients; the file is cut off", path,
                          last->line_number, last->entry_count, size);
     if ((int64_t)molden->orbital_count * size / SPARSEST > molden->entry_count)
