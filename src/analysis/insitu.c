@@ -1,6 +1,7 @@
 #include "analysis/insitu.h"
 
 #include "analysis/kinds.h"
+#include "analysis/orbital/orbital.h"
 #include "base/memory.h"
 
 #include <stdlib.h>
@@ -8,7 +9,7 @@
 #include <strings.h>
 
 static const struct analysis_kind *const kinds[] = {
-    &rmsd_kind, &rmsd_matrix_kind, &rdf_kind, &potential_kind, &ligand_map_kind, NULL,
+    &rmsd_kind, &rmsd_matrix_kind, &rdf_kind, &potential_kind, &ligand_map_kind, &orbital_kind, NULL,
 };
 
 struct analysis {
