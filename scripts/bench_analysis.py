@@ -70,7 +70,9 @@ def write_system(folder: Path, atoms: int, frames: int, density: float) -> Syste
         for i in range(atoms)
     ]
     sections = "".join(f"\n{0:8d} !{name}\n\n" for name in ("NBOND: bonds", "NTHETA", "NPHI", "NIMPHI"))
-    system.psf.write_text(f"PSF\n\n{1:8d} !NTITLE\n REMARKS\n\n{atoms:8d} !NATOM\n" + "\n".join(lines) + "\n" + sections)
+    system.psf.write_text(
+        f"PSF\n\n{1:8d} !NTITLE\n REMARKS\n\n{atoms:8d} !NATOM\n" + "\n".join(lines) + "\n" + sections
+    )
     edge, random = (atoms / density) ** (1 / 3), np.random.default_rng(1)
     places = random.uniform(0, edge, (3, atoms))
     with system.dcd.open("wb") as file:

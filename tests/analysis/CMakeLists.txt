@@ -9,6 +9,14 @@ tessera_test(test_rdf GPU SOURCES ${fixture})
 tessera_test(test_maps GPU SOURCES ${fixture})
 tessera_fuzz(fuzz_analysis)
 
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+set(environment ${mpi_environment} TESSERA=$<TARGET_FILE:tessera> MPIEXEC=${MPIEXEC_EXECUTABLE}
+    PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/trajectory)
+foreach(name test_analysis_commands)
+    add_test(NAME ${name} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/${name}.py)
+    set_tests_properties(${name} PROPERTIES LABELS cpu TIMEOUT 600 ENVIRONMENT "${environment}")
+endforeach()
+
 add_executable(bench_pairs bench_pairs.c)
 target_link_libraries(bench_pairs PRIVATE tessera_core)
 set_target_properties(bench_pairs PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/insitu.h"
+#include "analysis/selection.h"
 
 enum { MOST_PROBE_ATOMS = 64 };
 
@@ -26,5 +27,4 @@ struct dvec3 probe_turned_atom(const struct probe *probe, int atom, int index, i
 
 /* For all atoms, from the files of the option --parameters or else from the topology. Only `needed` atoms must have
    parameters. Release with free(). */
-struct selection;
 struct well *wells_of_atoms(const struct analysis_setup *setup, const struct selection *needed, struct error *error);

@@ -4,6 +4,7 @@
 #include "analysis/selection.h"
 #include "base/memory.h"
 #include "io/structure/parameters.h"
+#include "io/structure/structure.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -53,25 +54,42 @@ static bool from_files(const struct analysis_setup *setup, const struct selectio
     return ok;
 }
 
-static bool from_topology(const struct topology *topology, struct well *wells, struct error *error)
+static void from_topology(const struct topology *topology, struct well *wells)
 {
-    if (topology->lj_type_count == 0)
-        return error_set(error, "the topology has no Lennard-Jones parameters; give a psf with --parameters, a prmtop "
-                                "or a GROMACS top");
     for (int atom = 0; atom < topology->atom_count; atom++) {
         struct lj_pair self = topology->lj[(size_t)topology->atoms[atom].lj_type * (topology->lj_type_count + 1)];
         if (self.a > 0 && self.b > 0)
             wells[atom] =
                 (struct well){(float)(self.b / (2 * sqrt(self.a))), (float)(pow(2 * self.a / self.b, 1. / 6) / 2)};
     }
+}
+
+/* A subcommand has read only the atoms of a prmtop, since most analyses need no more. */
+static bool from_prmtop(const char *path, struct well *wells, struct error *error)
+{
+    struct topology full = {0};
+    struct error cause = {"no --top was given"};
+    if (!path || !amber_read_topology(path, NULL, &full, &cause))
+        return error_set(error,
+                         "the topology has no Lennard-Jones parameters; give a psf with --parameters, a GROMACS "
+                         "top or a prmtop (%s)",
+                         cause.message);
+    from_topology(&full, wells);
+    topology_clear(&full);
     return true;
 }
 
 struct well *wells_of_atoms(const struct analysis_setup *setup, const struct selection *needed, struct error *error)
 {
     struct well *wells = TS_NEW(struct well, setup->topology->atom_count);
-    if (analysis_option_text(&setup->options, "parameters", NULL) ? from_files(setup, needed, wells, error)
-                                                                  : from_topology(setup->topology, wells, error))
+    bool ok = true;
+    if (analysis_option_text(&setup->options, "parameters", NULL))
+        ok = from_files(setup, needed, wells, error);
+    else if (setup->topology->lj_type_count > 0)
+        from_topology(setup->topology, wells);
+    else
+        ok = from_prmtop(analysis_option_text(&setup->options, "top", NULL), wells, error);
+    if (ok)
         return wells;
     free(wells);
     return NULL;

@@ -116,6 +116,21 @@ static double number_of(const struct selection_context *context, int atom, enum 
     }
 }
 
+/* Settled water has constraints in place of bonds, so those that hold an unbonded hydrogen to a heavy atom count. */
+static void count_bonds(const struct topology *topology, int *counts)
+{
+    for (int end = 0; end < 2 * topology->bond_count; end++)
+        counts[topology->bonds[end / 2].atoms[end % 2]]++;
+    for (int end = 0; end < 2 * topology->constraint_count; end++) {
+        const int *atoms = topology->constraints[end / 2].atoms;
+        int one = atoms[end % 2], other = atoms[1 - end % 2];
+        if (topology->atoms[one].element == HYDROGEN && topology->atoms[other].element != HYDROGEN && !counts[one]) {
+            counts[one]++;
+            counts[other]++;
+        }
+    }
+}
+
 static struct column from_bonds(const struct selection_context *context, const struct property *property)
 {
     const struct topology *topology = context->topology;
@@ -127,8 +142,7 @@ static struct column from_bonds(const struct selection_context *context, const s
     if (property->field == FIELD_FRAGMENT)
         topology_molecules(topology, values);
     else
-        for (int end = 0; end < 2 * topology->bond_count; end++)
-            values[topology->bonds[end / 2].atoms[end % 2]]++;
+        count_bonds(topology, values);
     struct column column = column_constant(context, 0);
     for (int atom = 0; atom < topology->atom_count; atom++)
         column.numbers[atom] = values[atom];

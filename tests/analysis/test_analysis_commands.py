@@ -1,0 +1,112 @@
+"""The analysis subcommands on files, against numpy, across formats and across ranks."""
+
+import os
+import subprocess
+import unittest
+from pathlib import Path
+
+import h5py
+import numpy as np
+from commands import CommandTest
+from numpy.testing import assert_allclose, assert_array_equal
+
+SYSTEMS = Path(__file__).resolve().parents[2] / "inputs/systems"
+PSF, PDB, PARAMETERS = SYSTEMS / "peptide.psf.gz", SYSTEMS / "peptide.pdb.gz", SYSTEMS / "peptide.prm"
+SMALL_GRID = ["--around", "resid 3", "--padding", 2, "--spacing", 1.5]
+
+
+def kabsch(x, y, weights):
+    weights = weights / weights.sum()
+    x, y = x - weights @ x, y - weights @ y
+    u, _, vt = np.linalg.svd((x.T * weights) @ y)
+    u[:, 2] *= np.linalg.det(u @ vt)
+    return np.sqrt(weights @ ((x @ u @ vt - y) ** 2).sum(1))
+
+
+def largest_dataset(path):
+    with h5py.File(path) as file:
+        return max(file.values(), key=lambda dataset: dataset.size)[:]
+
+
+class AnalysisCommands(CommandTest):
+    def setUp(self):
+        super().setUp()
+        self.tessera("convert", "-o", "start.coor", PDB)
+        start = np.fromfile("start.coor", offset=4).reshape(-1, 3)
+        self.positions = start + np.random.default_rng(1).normal(0, 0.2, (5, *start.shape))
+        self.frames = [f"{number}.coor" for number in range(5)]
+        for name, frame in zip(self.frames, self.positions, strict=True):
+            Path(name).write_bytes(np.int32(len(frame)).tobytes() + frame.tobytes())
+
+    def table(self, *words):
+        return np.loadtxt(self.tessera(*words).splitlines(), ndmin=2)
+
+    def on_ranks(self, *words):
+        command = [os.environ["MPIEXEC"], "-n", 3, os.environ["TESSERA"], *words]
+        return subprocess.check_output([str(word) for word in command], text=True)
+
+    def test_rmsd_takes_weights_ranges_and_references(self):
+        weights = np.random.default_rng(2).random(self.positions.shape[1])
+        np.savetxt("weights", weights, newline="\r\n")
+        for number, words in (0, []), (2, ["--reference", "2.coor"]), (4, ["--reference-frame", 4]):
+            found = self.table("rmsd", "--weights", "weights", "--first", 1, "--stride", 2, *words, *self.frames)
+            expected = [[i, kabsch(self.positions[i], self.positions[number], weights)] for i in (1, 3)]
+            assert_allclose(found, expected, rtol=1e-10)
+
+    def test_matrix_labels_its_frames(self):
+        self.tessera("rmsd-matrix", "--select", "index < 50", "--stride", 2, "-o", "out.h5", *self.frames)
+        chosen = self.positions[::2, :50]
+        with h5py.File("out.h5") as file:
+            assert_array_equal(file["frame"], [0, 2, 4])
+            assert_allclose(file["rmsd"], [[kabsch(x, y, np.ones(50)) for x in chosen] for y in chosen], atol=1e-7)
+
+    def test_ranks_share_the_frames(self):
+        for words in ["rmsd"], ["rdf", "--top", PSF, "--a", "name CA", "--b", "oxygen"]:
+            self.assertEqual(self.on_ranks(*words, *self.frames), self.tessera(*words, *self.frames))
+        words = ["potential", "--top", PSF, *SMALL_GRID, *self.frames[:2], "-o"]
+        self.tessera(*words, "one.h5")
+        self.on_ranks(*words, "three.h5")
+        assert_array_equal(largest_dataset("one.h5"), largest_dataset("three.h5"))
+
+    def test_potential_is_the_mean_over_frames(self):
+        Path("points").write_text("1 2 3\n40 0 -7\n")
+        words = ["potential", "--top", PSF, "--points", "points", *self.frames]
+        each = [self.table(*words, "--frame", number)[:, -1] for number in range(5)]
+        assert_allclose(self.table(*words)[:, -1], np.mean(each, 0), atol=1e-7)
+
+    def test_every_topology_gives_the_same_ligand_map(self):
+        Path("empty.str").write_text("* nothing\n*\n")
+        maps = []
+        for top in [PSF, "--parameters", "empty.str", PARAMETERS], ["peptide.prmtop.gz"], ["peptide.top.gz"]:
+            words = ["--top", SYSTEMS / top[0], *top[1:], "--probe", "oxygen", *SMALL_GRID]
+            self.tessera("ligand-map", *words, "-o", "map.h5", *self.frames[:2])
+            maps.append(largest_dataset("map.h5"))
+        self.assertLess(maps[0].min(), 10)
+        for other in maps[1:]:  # The files hold their parameters to six digits, and radii enter to the twelfth power.
+            assert_allclose(other, maps[0], rtol=1e-4, atol=1e-4)
+
+    def test_every_topology_gives_the_same_selection(self):
+        text = "(backbone or water and oxygen and numbonds > 1) and within 5 of resname GLU"
+        found = [
+            self.tessera("select", "--top", SYSTEMS / f"peptide.{ending}.gz", text, PDB)
+            for ending in ("psf", "prmtop", "top")
+        ]
+        self.assertGreater(len(found[0].split()), 20)
+        self.assertEqual(found[1:], found[:-1])
+        self.assertEqual(self.tessera("select", "--top", PDB, "x > 1000"), "")
+
+    def test_mistakes_are_named(self):
+        dry = SYSTEMS / "dry.pdb.gz"
+        self.assert_refused("has 89 atoms", "rmsd", "--top", dry, "0.coor")
+        self.assert_refused("has 89 atoms", "rmsd", "--reference", dry, "0.coor")
+        self.assert_refused("needs a topology", "rdf", "--a", "water", "0.coor")
+        self.assert_refused("matches no atom", "rmsd-matrix", "--select", "index 9999", "-o", "out.h5", "0.coor")
+        self.assert_refused("would replace an input", "rmsd-matrix", "-o", "./0.coor", "0.coor")
+        self.assert_refused("has a charge", "potential", "-o", "out.dx", PDB)
+        self.assert_refused("--parameters", "ligand-map", "--top", PSF, "--probe", "xenon", "-o", "out.dx", PDB)
+        self.assert_refused("needs quotes", "select", "--top", PSF, "name", "CA")
+        self.assertEqual(list(Path().glob("out*")), [])
+
+
+if __name__ == "__main__":
+    unittest.main()
