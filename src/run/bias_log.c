@@ -1,9 +1,6 @@
 #include "run/bias_log.h"
 
-#include "base/memory.h"
-
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 static const double PICONEWTONS = 69.479; /* In 1 kcal/mol/Å. */
@@ -54,20 +51,35 @@ static bool has_column(const struct run *run, int bias)
     return labels[bias].source == BIAS_COLVARS;
 }
 
+/* A stream whose contents are in *text once it is closed. */
+static FILE *open_text(char **text, size_t *size)
+{
+    FILE *stream = open_memstream(text, size);
+    if (!stream)
+        fatal("out of host memory");
+    return stream;
+}
+
 static char *colvars_row(const struct run *run, bool heading)
 {
-    char *row = heading ? memory_format("# %10s\n", "step") : memory_format("%12" PRId64 "\n", run->step);
+    char *text = NULL;
+    size_t size = 0;
+    FILE *row = open_text(&text, &size);
+    if (heading)
+        fprintf(row, "# %-10s", "step");
+    else
+        fprintf(row, "%12" PRId64, run->step);
     for (int i = 0; i < run->system.bias_count; i++) {
         if (!has_column(run, i))
             continue;
-        int kept = (int)strlen(row) - 1;
-        char *longer =
-            heading ? memory_format("%.*s  %21s\n", kept, row, run->bias_labels[i].name)
-                    : memory_format("%.*s  %21.14e\n", kept, row, engine_bias_reading(run->team.engine, i).value);
-        free(row);
-        row = longer;
+        if (heading)
+            fprintf(row, "  %21s", run->bias_labels[i].name);
+        else
+            fprintf(row, "  %21.14e", engine_bias_reading(run->team.engine, i).value);
     }
-    return row;
+    fprintf(row, "\n");
+    fclose(row);
+    return text;
 }
 
 char *bias_log_colvars_heading(const struct run *run)
@@ -78,4 +90,18 @@ char *bias_log_colvars_heading(const struct run *run)
 char *bias_log_colvars_line(const struct run *run)
 {
     return colvars_row(run, false);
+}
+
+char *bias_log_colvars_state(const struct run *run)
+{
+    char *text = NULL;
+    size_t size = 0;
+    FILE *state = open_text(&text, &size);
+    fprintf(state, "configuration {\n  step %" PRId64 "\n  dt %e\n}\n", run->step, run->physics.timestep);
+    for (int i = 0; i < run->system.bias_count; i++)
+        if (has_column(run, i))
+            fprintf(state, "\ncolvar {\n  name %s\n  x %.14e\n}\n", run->bias_labels[i].name,
+                    engine_bias_reading(run->team.engine, i).value);
+    fclose(state);
+    return text;
 }

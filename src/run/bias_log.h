@@ -1,4 +1,4 @@
-/* SMD and TMD lines, and the lines of prefix.colvars.traj. They show the engine's last measurement. */
+/* SMD and TMD lines, and the text of the Colvars files. They show the engine's last measurement. */
 #pragma once
 
 #include "run/state.h"
@@ -12,3 +12,4 @@ void bias_log_print(const struct run *run, enum bias_source source);
 /* Release with free(). */
 char *bias_log_colvars_heading(const struct run *run);
 char *bias_log_colvars_line(const struct run *run);
+char *bias_log_colvars_state(const struct run *run);

@@ -224,9 +224,11 @@ static bool claim_snapshot(struct run *run, const struct snapshot *snapshot, boo
 
 static bool queue_snapshot(struct run *run, struct snapshot snapshot, bool once_only, struct error *error)
 {
-    snapshot.has_strain_rate =
-        (snapshot.files & 1 << SNAPSHOT_XSC) && run->physics.barostat.kind == BAROSTAT_PISTON && !run->blown_up;
-    if (snapshot.has_strain_rate) {
+    bool is_state = (snapshot.files & SNAPSHOT_STATE) == SNAPSHOT_STATE;
+    bool has_colvars = is_state && bias_log_has_colvars(run);
+    snapshot.files |= has_colvars ? 1 << SNAPSHOT_COLVARS : 0;
+    snapshot.has_strain_rate = is_state && run->physics.barostat.kind == BAROSTAT_PISTON;
+    if (snapshot.has_strain_rate || has_colvars) {
         struct observables observables;
         if (!team_measure(&run->team, &observables, error))
             return false;
@@ -237,6 +239,7 @@ static bool queue_snapshot(struct run *run, struct snapshot snapshot, bool once_
                  (snapshot.files & 1 << SNAPSHOT_FORCE ? READ_FORCES : 0);
     if (!outputs_read_frame(run, arrays, error) || !claim_snapshot(run, &snapshot, once_only, error))
         return false;
+    snapshot.colvars_state = has_colvars ? bias_log_colvars_state(run) : NULL;
     recorder_write_snapshot(run->recorder, &snapshot);
     return true;
 }

@@ -90,6 +90,7 @@ static void release_task(void *data)
 {
     struct task *task = data;
     checkpoint_clear(&task->checkpoint);
+    free(task->snapshot.colvars_state);
     free(task->owned);
     free(task);
 }

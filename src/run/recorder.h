@@ -23,7 +23,7 @@ struct series_files *recorder_files(struct recorder *recorder, struct error *err
 struct frame *recorder_next_frame(struct recorder *recorder);
 void recorder_wrap(struct recorder *recorder, struct wrapping wrapping);
 void recorder_append_frame(struct recorder *recorder, enum series_kind kind);
-void recorder_write_snapshot(struct recorder *recorder, const struct snapshot *snapshot);
+void recorder_write_snapshot(struct recorder *recorder, const struct snapshot *snapshot); /* Takes colvars_state. */
 
 /* Takes over the text. */
 void recorder_append_text(struct recorder *recorder, enum series_kind kind, char *text);

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/units.h"
+#include "io/output_file.h"
 #include "io/safe_file.h"
 #include "io/structure/structure.h"
 
@@ -15,13 +16,24 @@ static double text_scale(enum snapshot_file file)
 
 char *snapshot_path(const char *base, enum snapshot_file file, bool old)
 {
-    static const char *const endings[SNAPSHOT_FILES] = {"coor", "vel", "xsc", "force"};
+    static const char *const endings[SNAPSHOT_FILES] = {"coor", "vel", "xsc", "force", "colvars.state"};
     return memory_format("%s.%s%s", base, endings[file], old ? ".old" : "");
+}
+
+static bool write_text(const char *path, const char *text, struct error *error)
+{
+    FILE *file = output_file_create(path, error);
+    if (!file)
+        return false;
+    fputs(text, file);
+    return output_file_close(file, path, error);
 }
 
 static bool write_file(const char *path, enum snapshot_file file, const struct snapshot *snapshot,
                        const struct topology *topology, const struct frame *frame, struct error *error)
 {
+    if (file == SNAPSHOT_COLVARS)
+        return write_text(path, snapshot->colvars_state, error);
     if (file == SNAPSHOT_XSC) {
         struct extended_system extended = {frame->step, frame->cell, snapshot->has_strain_rate, snapshot->strain_rate};
         return xsc_write(path, &extended, error);

@@ -1,11 +1,11 @@
-/* One state as NAMD's set of files: BASE.coor, .vel, .xsc and .force. */
+/* One state as NAMD's set of files: BASE.coor, .vel, .xsc, .force and .colvars.state. */
 #pragma once
 
 #include "base/error.h"
 #include "model/frame.h"
 #include "model/topology.h"
 
-enum snapshot_file { SNAPSHOT_COOR, SNAPSHOT_VEL, SNAPSHOT_XSC, SNAPSHOT_FORCE, SNAPSHOT_FILES };
+enum snapshot_file { SNAPSHOT_COOR, SNAPSHOT_VEL, SNAPSHOT_XSC, SNAPSHOT_FORCE, SNAPSHOT_COLVARS, SNAPSHOT_FILES };
 enum { SNAPSHOT_STATE = 1 << SNAPSHOT_COOR | 1 << SNAPSHOT_VEL | 1 << SNAPSHOT_XSC };
 
 struct snapshot {
@@ -15,6 +15,7 @@ struct snapshot {
     bool keeps_old; /* The files that are replaced get the ending .old. */
     bool has_strain_rate;
     struct dvec3 strain_rate;
+    char *colvars_state;
 };
 
 /* Release with free(). */
