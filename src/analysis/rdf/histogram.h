@@ -30,7 +30,7 @@ TS_INLINE void histogram_add(const struct histogram_args *a, const float *square
 TS_INLINE void histogram_count_around(const struct histogram_args *a, int centre, int32_t *counts)
 {
     const struct binned_atom self = a->centres[centre], *atoms = a->around.atoms;
-    float low = a->low * a->low, high = a->high * a->high, kept[HISTOGRAM_KEPT];
+    float low = a->low * a->low, high = a->high * a->high, kept[HISTOGRAM_KEPT] = {0};
     int count = 0;
     struct bin_walk walk = bin_walk_start(&a->around, dvec3_from(self.position));
     while (bin_walk_next(&a->around, &walk))
