@@ -172,18 +172,16 @@ class Bench:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path, help="the tessera binary, in its build folder")
-    parser.add_argument("jobs", nargs="*", help="matrix, rmsd, rdf or maps (default: all)")
+    parser.add_argument("jobs", nargs="*", help="matrix, rmsd, rdf, maps or kernels (default: all)")
     parser.add_argument("--device", choices=["cpu", "gpu"], default="cpu")
     parser.add_argument("--peak", type=float, default=67, help="the GPU's float32 TFLOP/s (default: an H100 SXM's)")
     args = parser.parse_intermixed_args()
-    gpu, jobs = args.device == "gpu", args.jobs or ["matrix", "rmsd", "rdf", "maps"]
+    gpu, jobs = args.device == "gpu", args.jobs or ["matrix", "rmsd", "rdf", "maps", "kernels"]
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(args.program.resolve(), gpu, Path(folder), 1e12 * args.peak)
         if "matrix" in jobs:
             for shape in [(3341, 1000, 20)] if gpu else [(214, 500, 1), (214, 5000, 1), (3341, 2000, 1)]:
                 bench.matrix(*shape)
-            kernels = bench.program.parent / "tests/bin/bench_pairs"
-            print(bench.run(kernels, args.device, 20000 if gpu else 2048, 3341)[1], end="")
         if "rmsd" in jobs:
             bench.rmsd(3341, 5000)
         if "rdf" in jobs and gpu:
@@ -193,6 +191,9 @@ def main() -> None:
             bench.rdf(10000, 20, {"MDAnalysis": RDF_PEERS["MDAnalysis"]})
         if "maps" in jobs:
             bench.maps(*((20000, 100, 20) if gpu else (3341, 5, 1)))
+        if "kernels" in jobs:
+            kernels = bench.program.parent / "tests/bin/bench_pairs"
+            print(bench.run(kernels, args.device, 20000 if gpu else 2048, 3341)[1], end="")
 
 
 if __name__ == "__main__":
