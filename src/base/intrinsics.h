@@ -36,6 +36,25 @@ TS_INLINE int64_t atomic_add_int64(int64_t *sum, int64_t value)
 #endif
 }
 
+/* Claims `count` places from a counter and returns the first. A warp, which must name one counter, adds only once. */
+TS_INLINE int32_t atomic_reserve(int32_t *counter, int32_t count)
+{
+#ifdef __CUDA_ARCH__
+    unsigned active = __activemask(), lane = threadIdx.x % 32, leader = __ffs(active) - 1;
+    int before = 0, total = 0, first = 0;
+    for (int bit = 0; __any_sync(active, count >> bit); bit++) {
+        unsigned with_bit = __ballot_sync(active, count >> bit & 1);
+        before += __popc(with_bit & ((1u << lane) - 1)) << bit;
+        total += __popc(with_bit) << bit;
+    }
+    if (lane == leader && total > 0)
+        first = atomicAdd(counter, total);
+    return __shfl_sync(active, first, leader) + before;
+#else
+    return count > 0 ? atomic_add_int32(counter, count) : 0;
+#endif
+}
+
 /* Stores `value` if the word holds `expected`; returns what it held. */
 TS_INLINE int32_t atomic_replace_int32(int32_t *word, int32_t expected, int32_t value)
 {

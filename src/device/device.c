@@ -71,6 +71,12 @@ void device_free(struct device *device, void *block)
         free(block);
 }
 
+void device_free_all(struct device *device, void *const *blocks, int count)
+{
+    for (int i = 0; i < count; i++)
+        device_free(device, blocks[i]);
+}
+
 void *device_allocate_pinned(struct device *device, size_t bytes)
 {
     if (device->is_gpu)

@@ -10,7 +10,7 @@ TS_BEGIN_C
 enum device_kind { DEVICE_AUTO, DEVICE_CPU, DEVICE_GPU };
 
 /* Work goes to the current stream. The two streams of home pairs yield to the others. */
-enum stream { STREAM_MAIN, STREAM_PAIRS, STREAM_MORE_PAIRS, STREAM_BONDED, STREAM_HALO, STREAM_MESH, STREAM_COUNT };
+enum stream { STREAM_MAIN, STREAM_PAIRS, STREAM_MORE_PAIRS, STREAM_HALO, STREAM_COUNT };
 
 struct device {
     bool is_gpu;
@@ -37,6 +37,9 @@ void *device_allocate(struct device *device, size_t count, size_t size);
 void *device_duplicate(struct device *device, const void *host, size_t count, size_t size);
 void device_free(struct device *device, void *block);
 #define TS_DEVICE_NEW(device, type, count) ((type *)device_allocate(device, count, sizeof(type)))
+#define TS_DEVICE_FREE(device, ...) \
+    device_free_all(device, (void *[]){__VA_ARGS__}, TS_COUNT(((void *[]){__VA_ARGS__})))
+void device_free_all(struct device *device, void *const *blocks, int count);
 
 /* Page-locked host memory. */
 void *device_allocate_pinned(struct device *device, size_t bytes);

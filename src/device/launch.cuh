@@ -18,3 +18,28 @@ extern "C" void cuda_check(cudaError_t status, const char *what);
             cuda_check(cudaGetLastError(), #kernel); \
         } \
     } while (0)
+
+/* The `shared_bytes` of the launch, aligned to 16. */
+#define TS_DYNAMIC_SHARED(type, name) \
+    extern __shared__ int4 dynamic_shared[]; \
+    type *name = (type *)dynamic_shared
+
+/* Warps in a block, if each needs this much dynamic shared memory. All GPUs give a block 48 kB. */
+static inline int warps_that_fit(int wanted, size_t bytes_per_warp)
+{
+    const size_t available = 46 * 1024;
+    TS_REQUIRE(bytes_per_warp <= available);
+    return bytes_per_warp * wanted <= available ? wanted : (int)(available / bytes_per_warp);
+}
+
+/* All lanes must call. */
+static __device__ __forceinline__ int warp_min(int value)
+{
+#if __CUDA_ARCH__ >= 800
+    return __reduce_min_sync(WHOLE_WARP, value);
+#else
+    for (int distance = 1; distance < WARP; distance *= 2)
+        value = min(value, __shfl_xor_sync(WHOLE_WARP, value, distance));
+    return value;
+#endif
+}

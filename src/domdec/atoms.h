@@ -1,0 +1,155 @@
+/* A rank's atoms in device memory, as kernels see them. Home atoms come first, in an order that is a function of their
+   positions alone, and then the halo. Every search renumbers them. */
+#pragma once
+
+#include "base/force_sums.h"
+#include "base/tally.h"
+
+/* Velocities are half a step behind the positions. */
+struct __attribute__((aligned(16))) motion {
+    float x, y, z;
+    float inverse_mass; /* 0 for a virtual site. */
+};
+
+/* All that moves with an atom from rank to rank, or into a checkpoint. */
+struct atom_state {
+    struct point position;
+    struct coarse_point coarse;
+    struct motion velocity, direction; /* The second is the minimiser's. */
+};
+
+/* A pair list keeps the positions of its atoms in its own order, and sums its own forces. */
+struct mirror {
+    struct point *positions;
+    struct force_sums forces;
+};
+
+enum { MIRRORS = 2 };
+
+struct atoms {
+    int home_count, count, capacity;
+    int topology_atoms; /* A global index modulo this is the atom's index in the topology. */
+    struct point *positions;
+    struct coarse_point *coarse;
+    struct motion *velocities, *directions;
+    int32_t *local_of_global; /* Stale for atoms that are not here: use atoms_find. */
+    struct force_sums forces;
+    struct force_sums slow_forces; /* The mesh's when it skips steps; else without arrays. */
+    int mirror_count;
+    struct mirror mirrors[MIRRORS];
+    int32_t *slots[MIRRORS]; /* Of each atom in each mirror. One that is not in it has the spare slot. */
+    struct box *box;
+    struct status *status;
+    struct tallies *tallies;
+};
+
+/* Slot 0 of a mirror has no charge and no LJ type, and belongs to no atom. */
+enum { SPARE_SLOT = 0 };
+
+/* The local index, or -1 if the atom is not among the first `among`. */
+TS_INLINE int atoms_find(const struct atoms *atoms, int global, int among)
+{
+    int local = atoms->local_of_global[global];
+    return local < among && atoms->coarse[local].global == global ? local : -1;
+}
+
+/* An atom's index and its slots. */
+struct atom_places {
+    ilane local, slot[MIRRORS];
+};
+
+TS_INLINE struct atom_places atoms_places(const struct atoms *atoms, ilane local)
+{
+    struct atom_places places = {local, {local, local}};
+    TS_UNROLL
+    for (int m = 0; m < MIRRORS; m++)
+        if (m < atoms->mirror_count)
+            places.slot[m] = ilane_gather(atoms->slots[m], local);
+    return places;
+}
+
+/* The CPU's lanes store blindly, so there the spare slot is written and has to be kept without charge. */
+TS_INLINE void atoms_mirror_position(const struct atoms *atoms, struct atom_places places, int live,
+                                     struct lane_rows position)
+{
+    TS_UNROLL
+    for (int m = 0; m < MIRRORS; m++) {
+        if (m >= atoms->mirror_count || !lane_any(places.slot[m] != SPARE_SLOT))
+            continue;
+        struct lane_rows mirrored = position;
+        mirrored.w = ilane_select(places.slot[m] != SPARE_SLOT, position.w, ilane_set(0));
+        lane_store_rows(atoms->mirrors[m].positions, places.slot[m], live, mirrored);
+    }
+}
+
+TS_OUTLINE void atoms_store_position(const struct atoms *atoms, struct atom_places places, int live,
+                                     struct lane_rows position)
+{
+    lane_store_rows(atoms->positions, places.local, live, position);
+    atoms_mirror_position(atoms, places, live, position);
+}
+
+/* The narrow sums of an atom and of its mirror images. */
+TS_INLINE struct lane_rows atoms_collect(const struct atoms *atoms, struct atom_places places, int live, bool clear)
+{
+    struct lane_rows total = {ilane_set(0), ilane_set(0), ilane_set(0), ilane_set(0)};
+    force_collect(&atoms->forces, places.local, live, clear, &total);
+    TS_UNROLL
+    for (int m = 0; m < MIRRORS; m++)
+        if (m < atoms->mirror_count && lane_any(places.slot[m] != SPARE_SLOT))
+            force_collect(&atoms->mirrors[m].forces, places.slot[m], live, clear, &total);
+    return total;
+}
+
+TS_INLINE void atoms_collect_wide(const struct atoms *atoms, struct atom_places places, int l, bool clear,
+                                  int64_t total[3])
+{
+    force_collect_wide(&atoms->forces, ilane_at(places.local, l), clear, total);
+    TS_UNROLL
+    for (int m = 0; m < MIRRORS; m++)
+        if (m < atoms->mirror_count)
+            force_collect_wide(&atoms->mirrors[m].forces, ilane_at(places.slot[m], l), clear, total);
+}
+
+TS_INLINE struct lane3 force_from_units(struct lane_rows sums)
+{
+    return lane3_scale(lane3_make(lane_from_int(sums.x), lane_from_int(sums.y), lane_from_int(sums.z)),
+                       lane_set(1 / FORCE_UNITS));
+}
+
+/* The force in kcal/mol/Å, without the slow part. `wide` is status->wide_used. */
+TS_OUTLINE struct lane3 atoms_fast_force(const struct atoms *atoms, struct atom_places places, int live, bool wide)
+{
+    struct lane3 force = force_from_units(atoms_collect(atoms, places, live, false));
+    TS_UNROLL_ON_GPU
+    for (int l = 0; wide && l < LANES; l++) {
+        int64_t total[3] = {0, 0, 0};
+        atoms_collect_wide(atoms, places, l, false, total);
+        lane_put(&force.x, l, lane_at(force.x, l) + (float)total[0] / FORCE_UNITS);
+        lane_put(&force.y, l, lane_at(force.y, l) + (float)total[1] / FORCE_UNITS);
+        lane_put(&force.z, l, lane_at(force.z, l) + (float)total[2] / FORCE_UNITS);
+    }
+    return force;
+}
+
+/* The mesh's force is smooth, and never needs the wide sums. */
+TS_OUTLINE struct lane3 atoms_slow_force(const struct atoms *atoms, ilane local, int live)
+{
+    struct lane_rows total = {ilane_set(0), ilane_set(0), ilane_set(0), ilane_set(0)};
+    if (atoms->slow_forces.narrow)
+        force_collect(&atoms->slow_forces, local, live, false, &total);
+    return force_from_units(total);
+}
+
+/* Apart from the reading, so that a thread can have all its loads in flight before its first store. */
+TS_OUTLINE void atoms_clear_forces(const struct atoms *atoms, struct atom_places places, int live, bool wide)
+{
+    atoms_collect(atoms, places, live, true);
+    if (atoms->slow_forces.narrow)
+        force_clear(&atoms->slow_forces, places.local, live);
+    TS_UNROLL_ON_GPU
+    for (int l = 0; wide && l < LANES; l++) {
+        int64_t unused[3] = {0, 0, 0};
+        atoms_collect_wide(atoms, places, l, true, unused);
+    }
+}

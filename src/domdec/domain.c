@@ -1,0 +1,221 @@
+#include "domdec/domain.h"
+
+#include "base/memory.h"
+#include "domdec/exchange.h"
+#include "domdec/partition.h"
+
+#include <stdlib.h>
+
+static size_t narrow_words(const struct device *device, int capacity)
+{
+    return (size_t)capacity * (device->is_gpu ? 3 : 4 * device->threads);
+}
+
+struct force_sums domain_create_sums(const struct domain *domain, int capacity, const int32_t *global,
+                                     int global_stride)
+{
+    struct device *device = domain->device;
+    return (struct force_sums){TS_DEVICE_NEW(device, int32_t, narrow_words(device, capacity)),
+                               TS_DEVICE_NEW(device, int64_t, (size_t)3 * capacity),
+                               capacity,
+                               device->threads,
+                               global,
+                               global_stride,
+                               domain->atoms.status};
+}
+
+static void zero_sums(struct device *device, const struct force_sums *sums)
+{
+    device_zero(device, sums->narrow, narrow_words(device, sums->capacity) * sizeof *sums->narrow);
+    device_zero(device, sums->wide, (size_t)3 * sums->capacity * sizeof *sums->wide);
+}
+
+void domain_discard_forces(struct domain *domain)
+{
+    const struct atoms *atoms = &domain->atoms;
+    zero_sums(domain->device, &atoms->forces);
+    zero_sums(domain->device, &atoms->slow_forces);
+    for (int m = 0; m < atoms->mirror_count; m++)
+        zero_sums(domain->device, &atoms->mirrors[m].forces);
+    device_zero(domain->device, atoms->tallies, sizeof *atoms->tallies);
+}
+
+/* The root sends each rank its atoms; returns them in a new allocation. */
+static struct atom_state *scatter(const struct domain *domain, const int32_t *anchor_of,
+                                  const struct atom_state *states, int total, int *count)
+{
+    int ranks = comm_size(domain->comm), held = comm_rank(domain->comm) == ROOT ? total : 0;
+    int32_t *owner = TS_NEW(int32_t, held), *first = TS_NEW(int32_t, ranks + 2), *received = TS_NEW(int32_t, ranks + 1);
+    for (int atom = 0; atom < held; atom++) {
+        int in_topology = atom % domain->atoms.topology_atoms;
+        owner[atom] = layout_owner(&domain->plan.layout, states[atom - in_topology + anchor_of[in_topology]].position);
+        first[owner[atom] + 2]++;
+    }
+    comm_exchange_counts(domain->comm, first + 2, received + 1);
+    for (int rank = 0; rank < ranks; rank++) {
+        first[rank + 2] += first[rank + 1];
+        received[rank + 1] += received[rank];
+    }
+    *count = received[ranks];
+    struct atom_state *by_rank = TS_NEW(struct atom_state, held), *mine = TS_NEW(struct atom_state, *count);
+    for (int atom = 0; atom < held; atom++)
+        by_rank[first[owner[atom] + 1]++] = states[atom];
+    comm_exchange(domain->comm, (struct comm_parcels){by_rank, first}, (struct comm_parcels){mine, received},
+                  sizeof *mine);
+    free(owner);
+    free(first);
+    free(received);
+    free(by_rank);
+    return mine;
+}
+
+static double region_volume(const struct cell *cell, struct region region)
+{
+    double volume = cell_volume(cell);
+    for (int axis = 0; axis < 3; axis++)
+        volume *= fmin(fmax(region.high[axis] - region.low[axis], 0), 1);
+    return volume;
+}
+
+static int expected_capacity(const struct domain *domain, int home_count, int total)
+{
+    const struct domain_plan *plan = &domain->plan;
+    int rank = comm_rank(domain->comm);
+    double reach = fmax(plan->pair_reach, plan->term_reach) + plan->anchor_reach;
+    double shell = region_volume(&plan->survey.cell, layout_region(&plan->layout, &plan->survey, rank, reach)) -
+                   region_volume(&plan->survey.cell, layout_region(&plan->layout, &plan->survey, rank, 0));
+    return (int)fmin(total, plan->headroom * (home_count + shell * plan->survey.density + 64));
+}
+
+static void allocate_atoms(struct domain *domain, int capacity, int total)
+{
+    struct device *device = domain->device;
+    struct atoms *atoms = &domain->atoms;
+    atoms->capacity = capacity = round_up(capacity, 32);
+    atoms->positions = TS_DEVICE_NEW(device, struct point, capacity);
+    atoms->coarse = TS_DEVICE_NEW(device, struct coarse_point, capacity);
+    atoms->velocities = TS_DEVICE_NEW(device, struct motion, capacity);
+    atoms->directions = TS_DEVICE_NEW(device, struct motion, capacity);
+    atoms->local_of_global = TS_DEVICE_NEW(device, int32_t, total);
+    atoms->box = TS_DEVICE_NEW(device, struct box, 1);
+    atoms->status = TS_DEVICE_NEW(device, struct status, 1);
+    atoms->tallies = TS_DEVICE_NEW(device, struct tallies, 1);
+    atoms->forces = domain_create_sums(domain, capacity, (const int32_t *)atoms->coarse + 3, 4);
+    if (domain->plan.slow_forces)
+        atoms->slow_forces = domain_create_sums(domain, capacity, atoms->forces.global, 4);
+    domain->staging = TS_DEVICE_NEW(device, struct atom_state, capacity);
+    domain->in_pairs = TS_DEVICE_NEW(device, uint8_t, capacity);
+}
+
+static void place_staged(struct domain *domain, int count)
+{
+    struct atoms *atoms = &domain->atoms;
+    atoms->home_count = atoms->count = count;
+    TS_LAUNCH(domain->device, sort_staged, count, &((struct sort_staged_args){*atoms, domain->sort, domain->staging}));
+    cell_sort_arrange(domain->device, &domain->sort, count);
+    TS_LAUNCH(domain->device, place_staged, count,
+              &((struct place_staged_args){*atoms, domain->sort, domain->staging}));
+}
+
+static struct route new_route(int ranks)
+{
+    return (struct route){TS_NEW(int32_t, ranks + 1), TS_NEW(int32_t, ranks + 1)};
+}
+
+struct domain *domain_create(struct comm *comm, struct device *device, const struct domain_plan *plan,
+                             const int32_t *anchor_of, int topology_atoms, const struct atom_state *states, int total)
+{
+    struct domain *domain = TS_NEW(struct domain, 1);
+    int ranks = comm_size(comm), count = total;
+    *domain = (struct domain){.atoms.topology_atoms = topology_atoms,
+                              .comm = comm,
+                              .device = device,
+                              .plan = *plan,
+                              .layout = device_duplicate(device, &plan->layout, 1, sizeof plan->layout),
+                              .anchor_of = device_duplicate(device, anchor_of, topology_atoms, sizeof *anchor_of),
+                              .cursors = TS_DEVICE_NEW(device, int32_t, ranks),
+                              .halo = new_route(ranks),
+                              .scratch_route = new_route(ranks)};
+    struct atom_state *mine = ranks > 1 ? scatter(domain, anchor_of, states, total, &count) : NULL;
+    allocate_atoms(domain, expected_capacity(domain, count, total), total);
+    device_upload(device, domain->staging, mine ? mine : states, count * sizeof *states);
+    free(mine);
+
+    /* Some hundred atoms that follow each other should form a compact brick: the mesh spreads them together. */
+    double width = cbrt(128 / plan->survey.density);
+    domain->sort =
+        cell_sort_create(device, &plan->survey.cell, layout_region(&plan->layout, &plan->survey, comm_rank(comm), 0),
+                         (const double[]){width, width, width / 24}, 1, total / ranks, domain->atoms.capacity);
+    place_staged(domain, count);
+    return domain;
+}
+
+void domain_destroy(struct domain *domain)
+{
+    if (!domain)
+        return;
+    struct device *device = domain->device;
+    struct atoms *atoms = &domain->atoms;
+    TS_DEVICE_FREE(device, atoms->positions, atoms->coarse, atoms->velocities, atoms->directions,
+                   atoms->local_of_global, atoms->box, atoms->status, atoms->tallies, atoms->forces.narrow,
+                   atoms->forces.wide, atoms->slow_forces.narrow, atoms->slow_forces.wide, domain->layout,
+                   domain->anchor_of, domain->staging, domain->neighbours, domain->cursors, domain->sent_atoms,
+                   domain->in_pairs, domain->outgoing, domain->incoming);
+    device_free_pinned(device, domain->pinned[0]);
+    device_free_pinned(device, domain->pinned[1]);
+    device_free_pinned(device, domain->pinned_sums);
+    cell_sort_destroy(device, &domain->sort);
+    free(domain->halo.first_sent);
+    free(domain->halo.first_received);
+    free(domain->scratch_route.first_sent);
+    free(domain->scratch_route.first_received);
+    free(domain);
+}
+
+static void stage_all(struct domain *domain)
+{
+    struct stage_atoms_args args = {.atoms = domain->atoms, .staging = domain->staging};
+    TS_LAUNCH(domain->device, stage_atoms, domain->atoms.home_count, &args);
+}
+
+/* Fills domain->staging with the new home atoms. */
+static bool migrate(struct domain *domain, int *home_count)
+{
+    struct device *device = domain->device;
+    struct route route = domain->scratch_route;
+    int ranks = comm_size(domain->comm), rank = comm_rank(domain->comm);
+    struct stage_atoms_args args = {domain->atoms, domain->anchor_of, domain->layout,  rank,
+                                    true,          domain->cursors,   domain->staging, NULL};
+    device_zero(device, domain->cursors, ranks * sizeof *domain->cursors);
+    TS_LAUNCH(device, stage_atoms, *home_count, &args);
+    exchange_plan(domain, route);
+    int staying = *home_count - route.first_sent[ranks], arriving = route.first_received[ranks];
+    if (!exchange_has_room(domain, staying + arriving))
+        return false;
+    exchange_reserve(domain, int_max(route.first_sent[ranks], arriving) * sizeof(struct atom_state));
+    device_zero(device, domain->cursors + rank, sizeof *domain->cursors);
+    args.count_only = false;
+    args.leaving = domain->outgoing;
+    TS_LAUNCH(device, stage_atoms, *home_count, &args);
+    exchange_items(domain, route, false, domain->staging + staying, sizeof(struct atom_state));
+    *home_count = staying + arriving;
+    return true;
+}
+
+bool domain_repartition(struct domain *domain)
+{
+    int home_count = domain->atoms.home_count;
+    device_zero(domain->device, &domain->atoms.status->wide_used, sizeof(int32_t));
+    if (domain_is_alone(domain))
+        stage_all(domain);
+    else if (!migrate(domain, &home_count))
+        return false;
+    place_staged(domain, home_count);
+    return domain_is_alone(domain) || import_halo(domain);
+}
+
+void domain_collect_states(struct domain *domain, struct atom_state *all)
+{
+    stage_all(domain);
+    domain_collect(domain, domain->staging, sizeof *all, all);
+}

@@ -1,0 +1,67 @@
+/* The kernels of the halo. A rank imports each foreign atom at most once, whatever images it needs of it. */
+#pragma once
+
+#include "domdec/domain.h"
+
+/* Which of a rank's atoms a neighbour pairs with its own. Of two ranks, exactly one computes each pair. */
+enum pair_share { SHARE_NONE, SHARE_ALL, SHARE_LOWER_HALF };
+
+/* A neighbour's domain, in units. */
+struct neighbour {
+    int32_t rank;
+    int32_t centre[3];
+    float half_width[3];
+    enum pair_share share;
+    int32_t split_axis, split; /* The lower half lies below `split`. */
+};
+
+struct halo_entry {
+    struct point position;
+    int32_t global, in_pairs;
+};
+
+struct select_halo_args {
+    struct atoms atoms;
+    const struct neighbour *neighbours;
+    int neighbour_count;
+    float pair_reach, term_reach;
+    int32_t *cursors, *sent_atoms;
+    struct halo_entry *entries; /* NULL: only count. */
+};
+TS_DECLARE_KERNEL(select_halo)
+
+struct admit_halo_args {
+    struct atoms atoms;
+    const struct halo_entry *entries;
+    uint8_t *in_pairs;
+};
+TS_DECLARE_KERNEL(admit_halo)
+
+struct pack_positions_args {
+    const struct point *positions;
+    const int32_t *sent_atoms;
+    struct point *packed;
+};
+TS_DECLARE_KERNEL(pack_positions)
+
+struct mirror_halo_args {
+    struct atoms atoms;
+};
+TS_DECLARE_KERNEL(mirror_halo)
+
+struct packed_force {
+    int64_t sum[3];
+};
+
+struct pack_forces_args {
+    struct atoms atoms;
+    struct packed_force *packed;
+};
+TS_DECLARE_KERNEL(pack_forces)
+
+struct unpack_forces_args {
+    struct force_sums forces;
+    const int32_t *sent_atoms;
+    const struct packed_force *packed;
+};
+TS_DECLARE_KERNEL(unpack_forces)

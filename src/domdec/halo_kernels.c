@@ -1,0 +1,91 @@
+#include "domdec/halo.h"
+
+/* At most the squared distance in Å from a point to the nearest image of a domain. */
+TS_INLINE float distance_squared(const struct box *box, const struct neighbour *neighbour, struct point point)
+{
+    float total = 0;
+    TS_UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        float gap =
+            fabsf((float)wrapping_sub(point_at(point, axis), neighbour->centre[axis])) - neighbour->half_width[axis];
+        struct lane3 normal = matrix_row(box->reciprocal, axis);
+        float squared = gap > 0 ? gap * gap / lane3_dot(normal, normal) : 0;
+        total = box->skewed ? float_max(total, squared) : total + squared;
+    }
+    return total;
+}
+
+TS_INLINE void select_halo_item(const struct select_halo_args *a, int atom)
+{
+    struct point position = a->atoms.positions[atom];
+    for (const struct neighbour *other = a->neighbours; other < a->neighbours + a->neighbour_count; other++) {
+        float squared = distance_squared(a->atoms.box, other, position);
+        bool shared =
+            other->share == SHARE_ALL ||
+            (other->share == SHARE_LOWER_HALF && wrapping_sub(point_at(position, other->split_axis), other->split) < 0);
+        bool in_pairs = shared && squared < a->pair_reach * a->pair_reach;
+        bool wanted = in_pairs || squared < a->term_reach * a->term_reach;
+        int place = atomic_reserve(&a->cursors[other->rank], wanted);
+        if (wanted && a->entries) {
+            struct halo_entry entry = {position, a->atoms.coarse[atom].global, in_pairs};
+            a->entries[place] = entry;
+            a->sent_atoms[place] = atom;
+        }
+    }
+}
+
+TS_KERNEL(select_halo)
+
+TS_INLINE void admit_halo_item(const struct admit_halo_args *a, int item)
+{
+    struct halo_entry entry = a->entries[item];
+    int local = a->atoms.home_count + item;
+    a->atoms.positions[local] = entry.position;
+    a->atoms.coarse[local].global = entry.global;
+    a->atoms.local_of_global[entry.global] = local;
+    a->in_pairs[local] = (uint8_t)entry.in_pairs;
+}
+
+TS_KERNEL(admit_halo)
+
+TS_INLINE void pack_positions_item(const struct pack_positions_args *a, int item)
+{
+    a->packed[item] = a->positions[a->sent_atoms[item]];
+}
+
+TS_KERNEL(pack_positions)
+
+TS_INLINE void mirror_halo_item(const struct mirror_halo_args *a, int item)
+{
+    int local = a->atoms.home_count + item;
+    atoms_mirror_position(&a->atoms, atoms_places(&a->atoms, local), 1, lane_load_rows(a->atoms.positions, local));
+}
+
+TS_KERNEL(mirror_halo)
+
+TS_INLINE void pack_forces_item(const struct pack_forces_args *a, int item)
+{
+    struct atom_places places = atoms_places(&a->atoms, a->atoms.home_count + item);
+    struct lane_rows narrow = atoms_collect(&a->atoms, places, 1, true);
+    struct packed_force force = {{narrow.x, narrow.y, narrow.z}};
+    if (a->atoms.status->wide_used)
+        atoms_collect_wide(&a->atoms, places, 0, true, force.sum);
+    a->packed[item] = force;
+}
+
+TS_KERNEL(pack_forces)
+
+TS_INLINE void unpack_forces_item(const struct unpack_forces_args *a, int item)
+{
+    const int64_t *sum = a->packed[item].sum;
+    int atom = a->sent_atoms[item];
+    if (fabsf((float)sum[0]) + fabsf((float)sum[1]) + fabsf((float)sum[2]) < NARROW_LIMIT) {
+        force_add_narrow(&a->forces, thread_copy(), atom, 1, (int32_t)sum[0], (int32_t)sum[1], (int32_t)sum[2]);
+        return;
+    }
+    a->forces.status->wide_used = 1;
+    for (int axis = 0; axis < 3; axis++)
+        atomic_add_int64(&a->forces.wide[(size_t)3 * atom + axis], sum[axis]);
+}
+
+TS_KERNEL(unpack_forces)

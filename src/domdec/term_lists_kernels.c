@@ -1,0 +1,31 @@
+#include "domdec/term_lists.h"
+
+TS_INLINE union term localised(const struct atoms *atoms, union term term, int atom_count, int owner, int copy_start)
+{
+    TS_UNROLL
+    for (int k = 0; k < TERM_WORDS; k++) {
+        if (k >= atom_count)
+            continue;
+        int local = k == 0 ? owner : atoms_find(atoms, copy_start + term.atom[k], atoms->count);
+        if (local < 0)
+            status_raise(atoms->status, FAULT_TERM, atoms->coarse[owner].global, copy_start + term.atom[k]);
+        term.atom[k] = local < 0 ? owner : local;
+    }
+    return term;
+}
+
+TS_INLINE void assign_terms_item(const struct assign_terms_args *a, int owner)
+{
+    const struct term_lists *lists = &a->lists;
+    int global = a->atoms.coarse[owner].global, atom = global % a->atoms.topology_atoms;
+    const int32_t *first = lists->first_template + (size_t)atom * lists->kinds;
+    for (int kind = 0; kind < lists->kinds; kind++) {
+        int count = first[kind + 1] - first[kind];
+        union term *out = lists->local.terms + lists->local.first[kind] + atomic_reserve(&lists->cursors[kind], count);
+        for (int k = 0; k < count && !a->count_only; k++)
+            out[k] = localised(&a->atoms, lists->templates[first[kind] + k], lists->atoms_per_term[kind], owner,
+                               global - atom);
+    }
+}
+
+TS_KERNEL(assign_terms)
