@@ -1,6 +1,7 @@
 /* The physics that a deck asks for, as plain data without pointers. Units are the deck's: Å, fs, K, bar, kcal/mol. */
 #pragma once
 
+#include "base/units.h"
 #include "base/vector.h"
 
 enum lj_form { LJ_PLAIN, LJ_ENERGY_SWITCH, LJ_FORCE_SWITCH };
@@ -36,6 +37,12 @@ struct nonbonded_physics {
     bool tables;           /* Interpolate pair forces from tables. */
     struct implicit_solvent implicit;
 };
+
+/* What multiplies q q / r. */
+TS_INLINE double coulomb_factor(const struct nonbonded_physics *physics)
+{
+    return COULOMB_CONSTANT * physics->scaling / physics->dielectric;
+}
 
 struct thermostat_physics {
     bool langevin, langevin_hydrogen;

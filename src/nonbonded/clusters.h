@@ -1,0 +1,43 @@
+/* The kernels that sort a list's atoms into slots and clusters, and that check a finished search. */
+#pragma once
+
+#include "domdec/cell_sort.h"
+#include "nonbonded/pair_list.h"
+
+enum { ZONE_HOME, ZONE_HALO, ZONES };
+
+struct sort_members_args {
+    struct atoms atoms;
+    struct cell_sort sort;
+    const int32_t *type_of; /* By atom of the topology; negative for atoms that are not in this list. */
+    const uint8_t *in_pairs;
+};
+TS_DECLARE_KERNEL(sort_members)
+
+struct fill_slots_args {
+    struct atoms atoms;
+    struct cell_sort sort;
+    const int32_t *type_of;
+    struct pair_list list;
+    int32_t *slots;
+};
+TS_DECLARE_KERNEL(fill_slots)
+
+struct bound_clusters_args {
+    struct pair_list list;
+    struct cell_sort sort;
+};
+TS_DECLARE_KERNEL(bound_clusters)
+
+/* What a search reports, in device memory. */
+struct search_report {
+    int32_t exclusions_met;
+    int32_t most_special, most_plain; /* Entries that a cluster had no room for. */
+};
+
+struct check_exclusions_args {
+    struct search_report *report;
+    struct status *status;
+    int32_t least, most;
+};
+TS_DECLARE_KERNEL(check_exclusions)

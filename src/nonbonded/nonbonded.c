@@ -1,0 +1,286 @@
+#include "nonbonded/nonbonded.h"
+
+#include "base/memory.h"
+#include "nonbonded/pair_tile.h"
+#include "nonbonded/search.h"
+
+#include <stdlib.h>
+
+/* One list and all that it takes to build and use it. */
+struct pair_set {
+    struct list_plan plan;
+    struct pair_forces_args forces; /* Holds the list itself. */
+    struct cell_sort sort;
+    struct exclusion_table exclusions;
+    struct search_report *report;
+    int32_t *type_of;
+    int members; /* In the whole system, as are the next. */
+    int32_t least_exclusions, most_exclusions;
+    int cluster_capacity;
+};
+
+struct nonbonded {
+    struct domain *domain;
+    int set_count;
+    struct pair_set sets[MIRRORS];
+};
+
+bool atom_has_lj(const struct topology *topology, int atom)
+{
+    const struct lj_pair *row = topology->lj + (size_t)topology->atoms[atom].lj_type * topology->lj_type_count;
+    for (int type = 0; type < topology->lj_type_count; type++)
+        if (row[type].a != 0 || row[type].b != 0)
+            return true;
+    return false;
+}
+
+bool nonbonded_accepts(const struct topology *topology, struct error *error)
+{
+    if (topology->lj_type_count > MOST_LJ_TYPES)
+        return error_set(error, "the system has %d different Lennard-Jones types, and tessera takes at most %d",
+                         topology->lj_type_count, MOST_LJ_TYPES);
+    int *partners = TS_NEW(int, topology->atom_count), crowded = -1;
+    for (int end = 0; end < 2 * topology->exclusion_count; end++) {
+        int atom = topology->exclusions[end / 2].atoms[end % 2];
+        crowded = ++partners[atom] > MOST_EXCLUSIONS_OF_ATOM ? atom : crowded;
+    }
+    free(partners);
+    return crowded < 0 ||
+           error_set(error, "%s is excluded from more than %d atoms, which is tessera's limit; check its bonds",
+                     topology_label(topology, crowded).text, MOST_EXCLUSIONS_OF_ATOM);
+}
+
+/* Only exclusions between members count. Returns how many there are in one copy. */
+static int upload_exclusions(struct device *device, const struct topology *topology, const int32_t *type_of,
+                             struct exclusion_table *table)
+{
+    int32_t *first = TS_NEW(int32_t, topology->atom_count + 2),
+            *partners = TS_NEW(int32_t, 2 * (size_t)topology->exclusion_count);
+    int most = 0;
+    for (int pass = 0; pass < 2; pass++) {
+        for (int end = 0; end < 2 * topology->exclusion_count; end++) {
+            int atom = topology->exclusions[end / 2].atoms[end % 2],
+                other = topology->exclusions[end / 2].atoms[1 - end % 2];
+            if (type_of[atom] < 0 || type_of[other] < 0)
+                continue;
+            if (pass == 0)
+                most = int_max(most, ++first[atom + 2]);
+            else
+                partners[first[atom + 1]++] = other;
+        }
+        for (int atom = 0; pass == 0 && atom < topology->atom_count; atom++)
+            first[atom + 2] += first[atom + 1];
+    }
+    int ends = first[topology->atom_count];
+    *table =
+        (struct exclusion_table){device_duplicate(device, first, topology->atom_count + 1, sizeof *first),
+                                 device_duplicate(device, partners, ends, sizeof *partners), topology->atom_count, 256};
+    while (table->set_size <= CLUSTER * most)
+        table->set_size *= 2;
+    free(first);
+    free(partners);
+    return ends / 2;
+}
+
+static const struct lj_coefficients *upload_lj_table(struct device *device, const struct topology *topology,
+                                                     const struct nonbonded_physics *physics)
+{
+    int types = topology->lj_type_count + 1;
+    struct lj_pair scale = lj_scale(physics);
+    struct lj_coefficients *table = TS_NEW(struct lj_coefficients, (size_t)types * types);
+    for (int i = 1; i < types; i++)
+        for (int j = 1; j < types; j++) {
+            struct lj_pair lj = topology->lj[(i - 1) * (types - 1) + j - 1];
+            table[i * types + j] =
+                (struct lj_coefficients){(float)(FORCE_UNITS * scale.a * lj.a), (float)(FORCE_UNITS * scale.b * lj.b)};
+        }
+    const struct lj_coefficients *uploaded = device_duplicate(device, table, (size_t)types * types, sizeof *table);
+    free(table);
+    return uploaded;
+}
+
+static struct pair_forces_args force_arguments(struct domain *domain, const struct topology *topology,
+                                               const struct nonbonded_physics *physics,
+                                               const struct split_polynomial *split, const struct list_plan *plan)
+{
+    struct pair_forces_args args = {
+        .list = {.inverse_cutoff = (float)(1 / plan->cutoff), .box = domain->atoms.box},
+        .has_coulomb = plan->coulomb,
+        .coulomb = physics->coulomb,
+        .charge_scale = (float)(coulomb_factor(physics) * FORCE_UNITS / (plan->cutoff * plan->cutoff)),
+        .split = *split,
+        .lj = plan->lj ? (int)physics->lj : NO_LJ,
+        .lj_switch = lj_switch_make(physics),
+        .type_count = topology->lj_type_count + 1,
+        .lj_table = upload_lj_table(domain->device, topology, physics),
+        .tallies = domain->atoms.tallies,
+    };
+    if (physics->tables) {
+        struct table_row *rows = TS_NEW(struct table_row, TABLE_INTERVALS + 2);
+        force_table_fill(rows, physics->lj, &args.lj_switch, split);
+        args.force_table = device_duplicate(domain->device, rows, TABLE_INTERVALS + 2, sizeof *rows);
+        free(rows);
+    }
+    return args;
+}
+
+static void free_entries(struct device *device, const struct pair_list *list)
+{
+    TS_DEVICE_FREE(device, list->outer.slots, list->outer.marks, list->outer.counts, list->inner.slots,
+                   list->inner.marks, list->inner.counts);
+}
+
+/* Kernels read up to two blocks past the entries that they use, and pruning writes one entry past them. */
+static void allocate_entries(struct device *device, struct pair_set *set, int special, int plain)
+{
+    struct pair_list *list = &set->forces.list;
+    free_entries(device, list);
+    list->special_capacity = round_up(special + 1, LIST_BLOCK);
+    list->capacity = list->special_capacity + round_up(plain + 1, LIST_BLOCK);
+    size_t clusters = set->cluster_capacity;
+    struct entries *both[] = {&list->outer, &list->inner};
+    for (int k = 0; k < TS_COUNT(both); k++)
+        *both[k] = (struct entries){TS_DEVICE_NEW(device, int32_t, clusters * list->capacity + (size_t)3 * LIST_BLOCK),
+                                    TS_DEVICE_NEW(device, int32_t, clusters * list->special_capacity),
+                                    TS_DEVICE_NEW(device, struct entry_counts, clusters)};
+}
+
+static void allocate_list(struct domain *domain, struct pair_set *set, int total)
+{
+    struct device *device = domain->device;
+    struct pair_list *list = &set->forces.list;
+    const struct domain_plan *plan = &domain->plan;
+    double density = plan->survey.density * int_max(set->members, 1) / total, width = cbrt(CLUSTER / density);
+    double reach = set->plan.cutoff + set->plan.outer_buffer;
+    struct region region =
+        layout_region(&plan->layout, &plan->survey, comm_rank(domain->comm), reach + plan->anchor_reach);
+    set->sort = cell_sort_create(device, &plan->survey.cell, region, (const double[]){width, width, width / 3}, ZONES,
+                                 set->members / comm_size(domain->comm), domain->atoms.capacity);
+    set->cluster_capacity = int_min(domain->atoms.capacity, set->members) / CLUSTER + ZONES;
+    int slots = round_up(cluster_first_slot(set->cluster_capacity), LIST_BLOCK);
+    list->types = TS_DEVICE_NEW(device, int32_t, slots);
+    list->global = TS_DEVICE_NEW(device, int32_t, slots);
+    list->clusters = TS_DEVICE_NEW(device, struct cluster, set->cluster_capacity);
+    list->mirror =
+        (struct mirror){TS_DEVICE_NEW(device, struct point, slots), domain_create_sums(domain, slots, list->global, 1)};
+    /* Half a sphere around a cluster, and room for the clusters that get more than their half. */
+    double expected = 2 * PI / 3 * pow(reach + width / 2, 3) * density;
+    allocate_entries(device, set, 3 * LIST_BLOCK - 1, (int)fmin(1.7 * expected, set->members));
+}
+
+static void create_set(struct domain *domain, const struct topology *topology, int copies,
+                       const struct nonbonded_physics *physics, const struct nonbonded_plan *plan, int index,
+                       struct pair_set *set)
+{
+    struct device *device = domain->device;
+    set->plan = plan->lists[index];
+    set->forces = force_arguments(domain, topology, physics, &plan->split, &set->plan);
+    int32_t *type_of = TS_NEW(int32_t, topology->atom_count);
+    for (int atom = 0; atom < topology->atom_count; atom++) {
+        bool member =
+            (set->plan.coulomb && topology->atoms[atom].charge != 0) || (set->plan.lj && atom_has_lj(topology, atom));
+        type_of[atom] = member ? topology->atoms[atom].lj_type + 1 : -1;
+        set->members += member * copies;
+    }
+    set->most_exclusions = upload_exclusions(device, topology, type_of, &set->exclusions) * copies;
+    set->least_exclusions =
+        plan->longest_exclusion < set->plan.cutoff + set->plan.outer_buffer ? set->most_exclusions : 0;
+    set->type_of = device_duplicate(device, type_of, topology->atom_count, sizeof *type_of);
+    free(type_of);
+    set->report = TS_DEVICE_NEW(device, struct search_report, 1);
+    allocate_list(domain, set, topology->atom_count * copies);
+    domain->atoms.mirrors[index] = set->forces.list.mirror;
+    domain->atoms.slots[index] = TS_DEVICE_NEW(device, int32_t, domain->atoms.capacity);
+}
+
+struct nonbonded *nonbonded_create(struct domain *domain, const struct topology *topology, int copies,
+                                   const struct nonbonded_physics *physics, const struct nonbonded_plan *plan)
+{
+    struct nonbonded *nonbonded = TS_NEW(struct nonbonded, 1);
+    nonbonded->domain = domain;
+    nonbonded->set_count = domain->atoms.mirror_count = plan->list_count;
+    for (int index = 0; index < plan->list_count; index++)
+        create_set(domain, topology, copies, physics, plan, index, &nonbonded->sets[index]);
+    return nonbonded;
+}
+
+void nonbonded_destroy(struct nonbonded *nonbonded)
+{
+    if (!nonbonded)
+        return;
+    struct device *device = nonbonded->domain->device;
+    for (int index = 0; index < nonbonded->set_count; index++) {
+        struct pair_set *set = &nonbonded->sets[index];
+        const struct pair_list *list = &set->forces.list;
+        free_entries(device, list);
+        cell_sort_destroy(device, &set->sort);
+        TS_DEVICE_FREE(device, list->types, list->global, list->clusters, list->mirror.positions,
+                       list->mirror.forces.narrow, list->mirror.forces.wide, (void *)set->forces.lj_table,
+                       (void *)set->forces.force_table, (void *)set->exclusions.first, (void *)set->exclusions.partners,
+                       set->report, set->type_of, nonbonded->domain->atoms.slots[index]);
+    }
+    free(nonbonded);
+}
+
+static void count_clusters(struct domain *domain, struct pair_set *set)
+{
+    int32_t home = set->members, all = set->members;
+    if (!domain_is_alone(domain)) {
+        device_download(domain->device, &home, set->sort.starts + set->sort.cells, sizeof home);
+        device_download(domain->device, &all, set->sort.starts + (size_t)ZONES * set->sort.cells, sizeof all);
+    }
+    set->forces.list.home_clusters = divide_up(home, CLUSTER);
+    set->forces.list.cluster_count = divide_up(home, CLUSTER) + divide_up(all - home, CLUSTER);
+}
+
+void nonbonded_search(struct nonbonded *nonbonded, int index)
+{
+    struct domain *domain = nonbonded->domain;
+    struct device *device = domain->device;
+    struct pair_set *set = &nonbonded->sets[index];
+    const struct atoms *atoms = &domain->atoms;
+    const struct pair_list *list = &set->forces.list;
+    TS_LAUNCH(device, sort_members, atoms->count,
+              &((struct sort_members_args){*atoms, set->sort, set->type_of, domain->in_pairs}));
+    cell_sort_arrange(device, &set->sort, atoms->count);
+    count_clusters(domain, set);
+    TS_LAUNCH(device, fill_slots, atoms->count,
+              &((struct fill_slots_args){*atoms, set->sort, set->type_of, *list, atoms->slots[index]}));
+    TS_LAUNCH(device, bound_clusters, list->cluster_count, &((struct bound_clusters_args){*list, set->sort}));
+    struct search_pairs_args search = {*list, set->sort, set->exclusions,
+                                       (float)(1 + set->plan.outer_buffer / set->plan.cutoff), set->report};
+    TS_LAUNCH(device, search_pairs, list->cluster_count, &search);
+    domain_sum_int32(domain, &set->report->exclusions_met, 1);
+    struct check_exclusions_args check = {set->report, atoms->status, set->least_exclusions, set->most_exclusions};
+    TS_LAUNCH(device, check_exclusions, 1, &check);
+}
+
+void nonbonded_make_room(struct nonbonded *nonbonded)
+{
+    struct device *device = nonbonded->domain->device;
+    for (struct pair_set *set = nonbonded->sets; set < nonbonded->sets + nonbonded->set_count; set++) {
+        const struct pair_list *list = &set->forces.list;
+        struct search_report report;
+        device_download(device, &report, set->report, sizeof report);
+        device_zero(device, set->report, sizeof report);
+        if (report.most_special + report.most_plain > 0)
+            allocate_entries(device, set, int_max(list->special_capacity - 1, report.most_special * 9 / 8),
+                             int_max(list->capacity - list->special_capacity - 1, report.most_plain * 9 / 8));
+    }
+}
+
+void nonbonded_add_forces(struct nonbonded *nonbonded, int index, enum pair_zone zone, bool prune, enum wanted wanted)
+{
+    struct device *device = nonbonded->domain->device;
+    const struct pair_set *set = &nonbonded->sets[index];
+    struct pair_forces_args args = set->forces;
+    args.wanted = wanted;
+    args.first_cluster = zone == PAIRS_HOME ? 0 : args.list.home_clusters;
+    int count = (zone == PAIRS_HOME ? args.list.home_clusters : args.list.cluster_count) - args.first_cluster;
+    if (prune) {
+        struct prune_pairs_args pruning = {args.list, args.first_cluster,
+                                           (float)(1 + set->plan.inner_buffer / set->plan.cutoff)};
+        TS_LAUNCH(device, prune_pairs, count, &pruning);
+    }
+    TS_LAUNCH(device, pair_forces, count, &args);
+}

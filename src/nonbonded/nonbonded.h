@@ -1,0 +1,47 @@
+/* Short-range Lennard-Jones and Coulomb forces, on one list for both or on one for each. */
+#pragma once
+
+#include "domdec/domain.h"
+#include "model/pair_physics.h"
+#include "model/topology.h"
+
+/* Distances in Å. The buffers lie beyond the cutoff. */
+struct list_plan {
+    bool coulomb, lj;
+    double cutoff, inner_buffer, outer_buffer;
+};
+
+struct nonbonded_plan {
+    int list_count;
+    struct list_plan lists[MIRRORS];
+    struct split_polynomial split;
+    double longest_exclusion;
+};
+
+enum { MOST_LJ_TYPES = 512, MOST_EXCLUSIONS_OF_ATOM = 256 };
+
+struct nonbonded;
+
+/* Whether the topology is within the limits above. */
+bool nonbonded_accepts(const struct topology *topology, struct error *error);
+bool atom_has_lj(const struct topology *topology, int atom);
+
+/* Gives the domain's atoms their mirrors. */
+struct nonbonded *nonbonded_create(struct domain *domain, const struct topology *topology, int copies,
+                                   const struct nonbonded_physics *physics, const struct nonbonded_plan *plan);
+void nonbonded_destroy(struct nonbonded *nonbonded);
+
+/* Collective, after domain_repartition. A list that does not fit raises FAULT_LIST_FULL; nonbonded_make_room then
+   prepares for another try. With one rank, nothing waits for the device. */
+void nonbonded_search(struct nonbonded *nonbonded, int list);
+void nonbonded_make_room(struct nonbonded *nonbonded);
+
+/* Pairs among home atoms, or between halo and home atoms. A search must be followed by a pruning. */
+enum pair_zone { PAIRS_HOME, PAIRS_HALO };
+void nonbonded_add_forces(struct nonbonded *nonbonded, int list, enum pair_zone zone, bool prune, enum wanted wanted);
+
+/* The energy and the diagonal of the virial that the LJ cutoff and switch remove, times the volume. */
+struct lj_tail {
+    double energy, virial;
+};
+struct lj_tail lj_tail_of(const struct topology *topology, int copies, const struct nonbonded_physics *physics);

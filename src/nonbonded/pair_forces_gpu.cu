@@ -1,0 +1,110 @@
+/* The pair kernel on the GPU: a warp to a cluster, a lane to a partner. */
+#include "nonbonded/pair_tile.h"
+
+enum { WARPS = 2, PAIR_BLOCKS = 12 };
+
+static __device__ __forceinline__ lane3 swap_with(lane3 value, int distance)
+{
+    return lane3_make(__shfl_xor_sync(WHOLE_WARP, value.x, distance), __shfl_xor_sync(WHOLE_WARP, value.y, distance),
+                      __shfl_xor_sync(WHOLE_WARP, value.z, distance));
+}
+
+/* Sums over the warp, halving what each lane holds at each exchange. Lane l ends with the force on atom l % 8. */
+static __device__ __forceinline__ lane3 transposed_sum(lane3 own[CLUSTER])
+{
+    TS_UNROLL
+    for (int level = 1; level <= 3; level++) {
+        const int half = CLUSTER >> level;
+        bool upper = threadIdx.x & half;
+        TS_UNROLL
+        for (int i = 0; i < CLUSTER / 2; i++)
+            if (i < half)
+                own[i] = lane3_add(lane3_select(upper, own[i + half], own[i]),
+                                   swap_with(lane3_select(upper, own[i], own[i + half]), half));
+    }
+    lane3 sum = lane3_add(own[0], swap_with(own[0], CLUSTER));
+    return lane3_add(sum, swap_with(sum, 2 * CLUSTER));
+}
+
+/* The loads of the coming two blocks of entries are in flight while one is computed. */
+struct pipeline {
+    const int32_t *slots;
+    int slot, next_slot, type;
+    lane_rows position;
+};
+
+static __device__ __forceinline__ void add_partners(const pair_forces_args &a, pair_variant variant,
+                                                    const cluster_frame &frame, const cluster_atom *own,
+                                                    const cluster_lj *own_lj, bool special, int32_t mark, pipeline &p,
+                                                    tile_sums &sums)
+{
+    const int slot = p.slot;
+    const partners j = {cluster_offset(&frame, p.position, special, mark), lane_from_bits(p.position.w), p.type, mark};
+    p.slots += WARP;
+    p.slot = p.next_slot;
+    p.next_slot = __ldcs(p.slots + WARP);
+    p.position = lane_load_rows(a.list.mirror.positions, p.slot);
+    if (variant_has_lj(&a, variant))
+        p.type = a.list.types[p.slot];
+    lane3 force = pair_tile(&a, variant, own, own_lj, &j, special, &sums);
+    force_add_units(&a.list.mirror.forces, 0, slot, slot != SPARE_SLOT, force, ENERGY_LJ);
+}
+
+template <int split_terms, int lj, bool general>
+static __global__ void __launch_bounds__(WARPS *WARP, general ? 8 : PAIR_BLOCKS)
+    pair_forces_kernel(int count, const __grid_constant__ pair_forces_args a)
+{
+    TS_DYNAMIC_SHARED(cluster_lj, all_lj);
+    __shared__ cluster_atom all_own[WARPS][CLUSTER];
+    const pair_variant variant = {split_terms, lj, general};
+    const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP, item = blockIdx.x * (blockDim.x / WARP) + warp;
+    if (item >= count)
+        return;
+    const int cluster = a.first_cluster + item;
+    cluster_atom *own = all_own[warp];
+    cluster_lj *own_lj = all_lj + warp * a.type_count;
+    pipeline p;
+    p.slots = a.list.inner.slots + (size_t)cluster * a.list.capacity + lane;
+    p.slot = __ldcs(p.slots);
+    p.next_slot = __ldcs(p.slots + WARP);
+    const entry_counts counts = a.list.inner.counts[cluster];
+    const cluster_frame frame = cluster_frame_of(&a.list, cluster);
+    if (lane < CLUSTER)
+        cluster_load(&a.list, &frame, cluster, lane, false, a.charge_scale, own);
+    p.position = lane_load_rows(a.list.mirror.positions, p.slot);
+    p.type = variant_has_lj(&a, variant) ? a.list.types[p.slot] : 0;
+    if (variant_has_lj(&a, variant))
+        cluster_load_lj(&a, cluster, lane % CLUSTER, lane / CLUSTER, WARP / CLUSTER, own_lj);
+    __syncwarp();
+
+    tile_sums sums;
+    tile_sums_clear(&sums);
+    int left = counts.special + counts.plain;
+#pragma unroll 1
+    for (int at = 0; at < counts.special; at += WARP, left -= WARP)
+        add_partners(a, variant, frame, own, own_lj, true,
+                     a.list.inner.marks[(size_t)cluster * a.list.special_capacity + at + lane], p, sums);
+#pragma unroll 1
+    for (; left > 0; left -= WARP)
+        add_partners(a, variant, frame, own, own_lj, false, 0, p, sums);
+
+    lane3 force = transposed_sum(sums.own);
+    if (lane < CLUSTER) {
+        force_add_units(&a.list.mirror.forces, 0, cluster_first_slot(cluster) + lane, 1, force, ENERGY_LJ);
+        if (a.wanted != WANT_FORCES)
+            lane_add_outer(sums.virial, lane3_from_bits(lane_load_rows(own, lane)), force);
+    }
+    __syncwarp();
+    if (a.wanted != WANT_FORCES)
+        tile_sums_tally(&a, general, &sums);
+}
+
+void pair_forces_gpu(struct device *device, int count, const pair_forces_args *args)
+{
+    auto kernel = pair_forces_kernel<0, NO_LJ, true>;
+#define PICK(terms, lj) kernel = pair_variant_serves(args, terms, lj) ? pair_forces_kernel<terms, lj, false> : kernel;
+    EACH_PAIR_VARIANT(PICK)
+    size_t lj_bytes = args->lj == NO_LJ ? 0 : args->type_count * sizeof(cluster_lj);
+    int warps = warps_that_fit(WARPS, lj_bytes);
+    TS_LAUNCH_BLOCKS(device, kernel, divide_up(count, warps), warps * WARP, warps * lj_bytes, count, *args);
+}

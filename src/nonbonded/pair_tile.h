@@ -1,0 +1,178 @@
+/* The forces between a cluster and one partner a lane: the inner loop of the CPU's and the GPU's pair kernel. Lengths
+   are in cutoffs, and charges and LJ coefficients are scaled so that forces come out in FORCE_UNITS. */
+#pragma once
+
+#include "device/kernel.h"
+#include "nonbonded/force_table.h"
+#include "nonbonded/pair_list.h"
+
+enum { NO_LJ = -1 };
+
+struct __attribute__((aligned(8))) lj_coefficients {
+    float a, b;
+};
+
+/* Runs on `count` clusters from first_cluster on. */
+struct pair_forces_args {
+    struct pair_list list;
+    int first_cluster;
+    enum wanted wanted;
+    bool has_coulomb;
+    enum coulomb_form coulomb;
+    float charge_scale;
+    struct split_polynomial split;
+    int lj; /* An enum lj_form, or NO_LJ. */
+    struct lj_switch lj_switch;
+    int type_count;
+    const struct lj_coefficients *lj_table; /* type_count x type_count; type 0 has none. */
+    const struct table_row *force_table;    /* NULL for the analytic forms. */
+    struct tallies *tallies;
+};
+TS_DECLARE_KERNEL(pair_forces)
+
+/* Constants that a kernel is compiled for. The general kernel reads the arguments instead. It alone has energies,
+   tables, and Coulomb without a mesh, and it gives the same forces to the last bit. */
+struct pair_variant {
+    int split_terms; /* 0: no Coulomb. */
+    int lj;
+    bool general;
+};
+
+#define WITH_EACH_LJ(X, terms) X(terms, LJ_PLAIN) X(terms, LJ_ENERGY_SWITCH) X(terms, LJ_FORCE_SWITCH)
+#define WITH_EACH_SPLIT(X, terms) X(terms, NO_LJ) WITH_EACH_LJ(X, terms)
+#define EACH_PAIR_VARIANT(X) \
+    WITH_EACH_LJ(X, 0) WITH_EACH_SPLIT(X, SPLIT_SHORT) WITH_EACH_SPLIT(X, SPLIT_MEDIUM) WITH_EACH_SPLIT(X, SPLIT_LONG)
+
+TS_INLINE bool pair_variant_serves(const struct pair_forces_args *a, int split_terms, int lj)
+{
+    return a->wanted != WANT_ENERGY && !a->force_table && (!a->has_coulomb || a->coulomb == COULOMB_MESH) &&
+           split_terms == (a->has_coulomb ? a->split.terms : 0) && lj == a->lj;
+}
+
+TS_INLINE bool variant_has_lj(const struct pair_forces_args *a, struct pair_variant variant)
+{
+    return (variant.general ? a->lj : variant.lj) != NO_LJ;
+}
+
+/* For each partner type, the coefficients with the cluster's atoms. The padding spreads types over the GPU's banks. */
+struct __attribute__((aligned(16))) cluster_lj {
+    struct lj_coefficients with[CLUSTER], padding[2];
+};
+
+TS_INLINE void cluster_load_lj(const struct pair_forces_args *a, int cluster, int member, int first_type, int stride,
+                               struct cluster_lj *own_lj)
+{
+    const struct lj_coefficients *row =
+        a->lj_table + (size_t)a->list.types[cluster_first_slot(cluster) + member] * a->type_count;
+    for (int type = first_type; type < a->type_count; type += stride)
+        own_lj[type].with[member] = row[type];
+}
+
+struct partners {
+    struct lane3 x;
+    lane charge;
+    ilane type, mark;
+};
+
+struct tile_sums {
+    struct lane3 own[CLUSTER];
+    lane virial[TENSOR], coulomb, lj;
+};
+
+TS_INLINE void tile_sums_clear(struct tile_sums *sums)
+{
+    TS_UNROLL
+    for (int i = 0; i < CLUSTER; i++)
+        sums->own[i] = lane3_zero();
+    TS_UNROLL
+    for (int k = 0; k < TENSOR; k++)
+        sums->virial[k] = lane_set(0);
+    sums->coulomb = sums->lj = lane_set(0);
+}
+
+/* For unit charges. An excluded pair gets minus the mesh's part, which beyond the cutoff is all of 1 / r. */
+TS_INLINE struct pair_term tile_coulomb(const struct pair_forces_args *a, struct pair_variant variant, lane u,
+                                        lane inverse, bool special, lane_mask excluded)
+{
+    const lane zero = lane_set(0);
+    if (variant.general && a->coulomb != COULOMB_MESH)
+        return cut_coulomb_term(a->coulomb, u, special ? lane_select(excluded, zero, inverse) : inverse);
+    struct pair_term smooth = !variant.general
+                                  ? split_term(&a->split, variant.split_terms, split_centre(variant.split_terms), u)
+                              : a->force_table ? tabulated_split_term(a->force_table, u)
+                                               : split_term(&a->split, SPLIT_LONG, split_centre(a->split.terms), u);
+    if (!special)
+        return coulomb_plus(smooth, inverse);
+    lane_mask inside = u < 1.f;
+    smooth.force = lane_select(inside, smooth.force, zero);
+    smooth.energy = lane_select(inside, smooth.energy, zero);
+    return coulomb_plus(
+        smooth, lane_select(inside, lane_select(excluded, zero, inverse), lane_select(excluded, -inverse, zero)));
+}
+
+/* One atom of the cluster with the partners. */
+TS_INLINE void tile_row(const struct pair_forces_args *a, struct pair_variant variant, struct cluster_atom atom, int i,
+                        lane repulsion, lane attraction, const struct partners *j, bool special, struct tile_sums *sums,
+                        struct lane3 *on_partner)
+{
+    const bool has_coulomb = variant.general ? a->has_coulomb : variant.split_terms > 0,
+               has_lj = variant_has_lj(a, variant);
+    const lane zero = lane_set(0);
+    struct lane3 d = lane3_sub(lane3_set(atom.x, atom.y, atom.z), j->x);
+    lane_mask skipped = (j->mark & 1 << (MARK_SKIPPED + i)) != 0, excluded = (j->mark & 1 << (MARK_EXCLUDED + i)) != 0;
+    /* Every term is zero at the cutoff, so a pair beyond it, or one to skip, is put there instead of tested. */
+    lane squared = special ? lane_select(skipped, lane_set(1), pair_distance_squared(d)) : pair_distance_squared(d);
+    lane u = lane_saturate(squared), inverse = lane_rsqrt(special ? squared : u), force = zero;
+    if (has_lj) {
+        struct pair_term lj = variant.general && a->force_table
+                                  ? tabulated_lj_term(a->force_table, u, inverse, repulsion, attraction)
+                                  : lj_term((enum lj_form)(variant.general ? a->lj : variant.lj), &a->lj_switch, u,
+                                            inverse, repulsion, attraction);
+        lane_mask off = excluded | (u >= 1.f);
+        force = special ? lane_select(off, zero, lj.force) : lj.force;
+        if (variant.general)
+            sums->lj += lane_select(off, zero, lj.energy);
+    }
+    if (has_coulomb) {
+        struct pair_term coulomb = tile_coulomb(a, variant, u, inverse, special, excluded);
+        lane charges = lane_mul(lane_set(atom.w), j->charge);
+        force = has_lj ? lane_fma(charges, coulomb.force, force) : lane_mul(charges, coulomb.force);
+        if (variant.general)
+            sums->coulomb += lane_select(excluded | (u < 1.f), charges * coulomb.energy, zero);
+    }
+    sums->own[i] = lane3_add_scaled(sums->own[i], force, d);
+    *on_partner = lane3_add_scaled(*on_partner, -force, d);
+}
+
+/* Adds to the sums, and returns the force on the partners. */
+TS_INLINE struct lane3 pair_tile(const struct pair_forces_args *a, struct pair_variant variant,
+                                 const struct cluster_atom *own, const struct cluster_lj *own_lj,
+                                 const struct partners *j, bool special, struct tile_sums *sums)
+{
+    struct lane3 on_partner = lane3_zero();
+    TS_UNROLL_ON_GPU
+    for (int i = 0; i < CLUSTER; i += 2) {
+        struct lane_rows two = {j->type, j->type, j->type, j->type};
+        if (variant_has_lj(a, variant))
+            two = lane_load_rows(&own_lj->with[i], j->type * (int)(sizeof *own_lj / 16));
+        tile_row(a, variant, own[i], i, lane_from_bits(two.x), lane_from_bits(two.y), j, special, sums, &on_partner);
+        tile_row(a, variant, own[i + 1], i + 1, lane_from_bits(two.z), lane_from_bits(two.w), j, special, sums,
+                 &on_partner);
+    }
+    if (a->wanted != WANT_FORCES)
+        lane_add_outer(sums->virial, j->x, on_partner);
+    return on_partner;
+}
+
+/* Tallies the sums of a cluster, whose virial includes its own atoms'. */
+TS_INLINE void tile_sums_tally(const struct pair_forces_args *a, bool may_have_energies, const struct tile_sums *sums)
+{
+    float to_energy = 1 / (a->list.inverse_cutoff * FORCE_UNITS);
+    TS_UNROLL
+    for (int k = 0; k < TENSOR; k++)
+        tally_add(a->tallies, TALLY_VIRIAL + k, sums->virial[k] * to_energy, LANES);
+    if (may_have_energies && a->wanted == WANT_ENERGY) {
+        tally_add(a->tallies, ENERGY_COULOMB, sums->coulomb * to_energy, LANES);
+        tally_add(a->tallies, ENERGY_LJ, sums->lj * to_energy, LANES);
+    }
+}
