@@ -1,0 +1,61 @@
+/* Between the home atoms and the grid, which is stored with the third edge running fastest. */
+#pragma once
+
+#include "device/kernel.h"
+#include "domdec/atoms.h"
+
+enum { WINDOW_WIDTH = 8 };
+
+/* Units in one e. A grid point holds 128 e. */
+#define CHARGE_UNITS 16777216.f
+
+struct mesh_grid {
+    int size[3], order;
+    float window[WINDOW_WIDTH][WINDOW_WIDTH]; /* As in struct window, with zeros beyond the order. */
+    int tile_points;                          /* GPU: the room for the brick of the grid that a block's atoms touch. */
+    float *padded;                            /* CPU: for each thread, a grid with margins in place of wrapping. */
+};
+
+/* Adds to `charges`, which is zero between steps. */
+struct spread_charges_args {
+    struct mesh_grid grid;
+    const struct point *positions;
+    int32_t *charges;
+};
+TS_DECLARE_KERNEL(spread_charges)
+
+struct gather_forces_args {
+    struct mesh_grid grid;
+    const struct point *positions;
+    const float *potential;
+    const struct box *box;
+    struct force_sums forces;
+};
+TS_DECLARE_KERNEL(gather_forces)
+
+/* The first grid point that an atom touches, and the argument of the window's polynomials. */
+struct grid_place {
+    int point;
+    float s;
+};
+
+TS_INLINE struct grid_place grid_place_of(int32_t coordinate, int size)
+{
+    uint64_t scaled = (uint64_t)(uint32_t)coordinate * (uint32_t)size;
+    struct grid_place place = {(int)(scaled >> 32),
+                               (float)wrapping_sub((int32_t)(uint32_t)scaled, INT32_MIN) * 0x1p-31f};
+    return place;
+}
+
+/* From the derivatives of the potential by the three s to the force on a charge. */
+TS_INLINE struct lane3 mesh_force(const struct gather_forces_args *a, lane charge, struct lane3 gradient)
+{
+    const int *size = a->grid.size;
+    gradient = lane3_multiply(gradient, lane3_set((float)size[0], (float)size[1], (float)size[2]));
+    return lane3_scale(matrix_combine(a->box->reciprocal, gradient), charge * -0x1p-31f);
+}
+
+TS_INLINE size_t padded_points(const struct mesh_grid *grid)
+{
+    return (size_t)(grid->size[0] + grid->order) * (grid->size[1] + grid->order) * (grid->size[2] + WINDOW_WIDTH);
+}

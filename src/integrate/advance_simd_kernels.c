@@ -1,0 +1,115 @@
+#include "integrate/dynamics.h"
+
+/* No pair list survives an atom that moves this far in a step, in Å; hydrogen would be at some million K. */
+#define LONGEST_MOVE 1.5f
+
+TS_INLINE struct lane3 friction_change(const struct advance_groups_args *a, const struct term_batch *term,
+                                       const struct loaded_group *g, int k, int64_t step)
+{
+    lane_mask hydrogen = (term->word[WORD_HYDROGENS] & 1 << k) != 0;
+    lane kept = lane_select(hydrogen, lane_set(a->hydrogen.kept), lane_set(a->heavy.kept));
+    lane noise = lane_select(hydrogen, lane_set(a->hydrogen.noise), lane_set(a->heavy.noise));
+    for (int l = 0; a->friction_of && l < LANES; l++) {
+        const struct atoms *atoms = &a->source.atoms;
+        struct friction own = a->friction_of[atoms->coarse[ilane_at(term->word[k], l)].global % atoms->topology_atoms];
+        lane_put(&kept, l, own.kept);
+        lane_put(&noise, l, own.noise);
+    }
+    struct lane3 change = lane3_scale(g->velocity[k], kept - 1.f);
+    if (!lane_any(noise != 0.f))
+        return change;
+    struct random_stream stream = {a->seed, step, RANDOM_LANGEVIN + 256U * k};
+    return lane3_add_scaled(change, noise * lane_sqrt(g->rigid.inverse_mass[k]),
+                            random_normal(stream, term->word[WORD_GLOBAL]));
+}
+
+/* Fractional coordinates follow the cell by themselves, so what is left is to keep the group's own size. */
+TS_INLINE void follow_cell(const struct advance_groups_args *a, const struct box *box, enum group_kind kind,
+                           struct loaded_group *g, struct lane3 *moves)
+{
+    const struct group_mass mass = group_mass_of(kind, &g->rigid);
+    struct lane3 shrink = lane3_set(a->control->shrink[0], a->control->shrink[1], a->control->shrink[2]);
+    struct lane3 pivot = lane3_add(group_pivot(&a->source, box, kind, g, &mass), group_mean(kind, &mass, moves));
+    struct lane3 slowing = lane3_multiply(shrink, group_mean(kind, &mass, g->velocity));
+    TS_UNROLL_ON_GPU
+    for (int k = 0; k < group_size(kind); k++) {
+        moves[k] =
+            lane3_add(moves[k], lane3_multiply(shrink, lane3_sub(lane3_add(g->rigid.offset[k], moves[k]), pivot)));
+        g->velocity[k] = lane3_add(g->velocity[k], slowing);
+    }
+}
+
+TS_INLINE void kick(const struct advance_groups_args *a, const struct term_batch *term, enum group_kind kind, bool wide,
+                    struct loaded_group *g)
+{
+    float duration = a->kick.on_step ? a->kick.timestep / 2 : a->kick.timestep;
+    TS_UNROLL_ON_GPU
+    for (int k = 0; k < group_size(kind); k++) {
+        if (a->actions & (CONTROL_RESCALE | CONTROL_MOMENTUM)) {
+            const float *shift = a->control->velocity_shift;
+            struct lane3 adjusted = lane3_scale(lane3_add(g->velocity[k], lane3_set(shift[0], shift[1], shift[2])),
+                                                lane_set(a->control->velocity_scale));
+            g->velocity[k] = lane3_select(g->rigid.inverse_mass[k] == 0.f, g->velocity[k], adjusted);
+        }
+        struct lane3 force = group_force(&a->source, g, k, term->live, wide, a->kick.slow_weight);
+        g->velocity[k] = lane3_add_scaled(g->velocity[k], duration * g->rigid.inverse_mass[k], force);
+    }
+}
+
+TS_INLINE void advance_group(const struct advance_groups_args *a, const struct term_batch *term, enum group_kind kind)
+{
+    const struct atoms *atoms = &a->source.atoms;
+    const struct box *box = a->actions & CONTROL_CHANGES_CELL ? &a->control->previous_box : atoms->box;
+    const struct status status = *atoms->status;
+    const float timestep = a->kick.timestep;
+    struct loaded_group g;
+    struct lane3 moves[LARGEST_GROUP], changes[LARGEST_GROUP];
+    group_load(&a->source, box, term, kind, &g);
+    kick(a, term, kind, status.wide_used, &g);
+    if (a->langevin)
+        rigid_project(kind, &g.rigid, g.velocity);
+    TS_UNROLL_ON_GPU
+    for (int k = 0; k < group_size(kind); k++)
+        changes[k] = a->langevin ? friction_change(a, term, &g, k, a->step_parity ? status.step[1] : status.step[0])
+                                 : lane3_zero();
+    if (a->langevin)
+        rigid_project(kind, &g.rigid, changes);
+    lane squares = lane_set(0);
+    TS_UNROLL_ON_GPU
+    for (int k = 0; k < group_size(kind); k++) {
+        moves[k] = lane3_scale(lane3_add_scaled(g.velocity[k], lane_set(0.5f), changes[k]), lane_set(timestep));
+        g.velocity[k] = lane3_add(g.velocity[k], changes[k]);
+        squares += lane3_dot(moves[k], moves[k]);
+    }
+    lane_mask too_fast = (squares < LONGEST_MOVE * LONGEST_MOVE) == 0,
+              broken = rigid_restore(kind, &g.rigid, moves, changes);
+    if (status.fault || lane_any(too_fast | broken)) {
+        group_raise(&a->source, term, too_fast, FAULT_SPEED);
+        group_raise(&a->source, term, broken, FAULT_CONSTRAINT);
+        return;
+    }
+    TS_UNROLL_ON_GPU
+    for (int k = 0; k < group_size(kind); k++) {
+        moves[k] = lane3_add(moves[k], changes[k]);
+        g.velocity[k] = lane3_add_scaled(g.velocity[k], lane_set(1 / timestep), changes[k]);
+    }
+    if (a->actions & CONTROL_CHANGES_CELL)
+        follow_cell(a, box, kind, &g, moves);
+    TS_UNROLL_ON_GPU
+    for (int k = 0; k < group_size(kind); k++) {
+        atoms_store_position(atoms, g.places[k], term->live, box_move(box, g.position[k], moves[k]));
+        group_store_velocity(&a->source, &g, k, term->live, g.velocity[k]);
+        atoms_clear_forces(atoms, g.places[k], term->live, status.wide_used);
+    }
+}
+
+TS_INLINE void advance_groups_item(const struct advance_groups_args *a, int item)
+{
+    struct status *status = a->source.atoms.status;
+    const struct term_batch term = term_batch_at(&a->source.groups, item);
+    if (item == 0 && !status->fault)
+        status->step[1 - a->step_parity] = status->step[a->step_parity] + 1;
+    FOR_GROUP_KIND(advance_group, a, term);
+}
+
+TS_LANE_KERNEL(advance_groups)

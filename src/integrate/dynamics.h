@@ -1,0 +1,40 @@
+/* The kernels of dynamics. The state is the positions at step n and the velocities at n - 1/2, or at n if `on_step`. */
+#pragma once
+
+#include "base/random.h"
+#include "integrate/control.h"
+#include "integrate/group_access.h"
+
+struct kick {
+    float timestep;    /* In time units. */
+    float slow_weight; /* Of the mesh's force, if that is summed apart. */
+    bool on_step;
+};
+
+/* The friction of one step keeps `kept` of a velocity, and adds `noise` times the root of the inverse mass. */
+struct friction {
+    float kept, noise;
+};
+
+/* Kick, Langevin friction, drift and constraints: BAOAB in its leapfrog form. Clears the forces. */
+struct advance_groups_args {
+    struct group_source source;
+    struct kick kick;
+    bool langevin;
+    struct friction heavy, hydrogen;
+    const struct friction *friction_of; /* By atom of the topology, in place of the two above; or NULL. */
+    uint64_t seed;
+    int step_parity;
+    const struct control *control;
+    unsigned actions; /* Those that run_control has just taken. */
+};
+TS_DECLARE_KERNEL(advance_groups)
+
+/* Tries the same step without friction and without storing it, for kinetic energies and the constraints' virial. */
+struct observe_groups_args {
+    struct group_source source;
+    struct kick kick;
+    bool everything;           /* Otherwise only what run_control needs. */
+    struct motion *velocities; /* If not NULL, gets the on-step velocities, and nothing is tallied. */
+};
+TS_DECLARE_KERNEL(observe_groups)

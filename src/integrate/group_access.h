@@ -1,0 +1,125 @@
+/* Between a rank's arrays and the registers of the threads that each take one rigid group. */
+#pragma once
+
+#include "domdec/term_lists.h"
+#include "integrate/rigid.h"
+
+/* The words of a group's term that follow its atoms. */
+enum { WORD_SHAPE = LARGEST_GROUP, WORD_HYDROGENS, WORD_GLOBAL };
+
+struct __attribute__((aligned(16))) group_shape {
+    float value[MOST_CONSTRAINTS];
+};
+
+/* What every kernel on groups takes. It runs on term_items(&groups). */
+struct group_source {
+    struct atoms atoms;
+    struct term_ranges groups;
+    const struct group_shape *shapes;
+};
+
+struct loaded_group {
+    struct rigid_group rigid;
+    struct atom_places places[LARGEST_GROUP];
+    struct lane_rows position[LARGEST_GROUP];
+    struct lane3 velocity[LARGEST_GROUP];
+};
+
+TS_INLINE void group_load(const struct group_source *source, const struct box *box, const struct term_batch *term,
+                          enum group_kind kind, struct loaded_group *g)
+{
+    TS_UNROLL_ON_GPU
+    for (int k = 0; k < group_size(kind); k++) {
+        g->places[k] = atoms_places(&source->atoms, term->word[k]);
+        g->position[k] = lane_load_rows(source->atoms.positions, term->word[k]);
+        struct lane_rows motion = lane_load_rows(source->atoms.velocities, term->word[k]);
+        g->velocity[k] = lane3_from_bits(motion);
+        g->rigid.inverse_mass[k] = lane_from_bits(motion.w);
+        g->rigid.offset[k] = k == 0 ? lane3_zero() : box_displacement(box, g->position[k], g->position[0]);
+    }
+    if (kind == GROUP_SINGLE)
+        return;
+    lane *shape = g->rigid.shape;
+    struct lane_rows row = lane_load_rows(source->shapes, term->word[WORD_SHAPE]);
+    shape[0] = lane_from_bits(row.x), shape[1] = lane_from_bits(row.y), shape[2] = lane_from_bits(row.z),
+    shape[3] = lane_from_bits(row.w);
+    rigid_factorise(kind, &g->rigid);
+}
+
+/* With the mesh's force counted `slow_weight` times. */
+TS_INLINE struct lane3 group_force(const struct group_source *source, const struct loaded_group *g, int k, int live,
+                                   bool wide, float slow_weight)
+{
+    struct lane3 fast = atoms_fast_force(&source->atoms, g->places[k], live, wide);
+    return lane3_add_scaled(fast, lane_set(slow_weight), atoms_slow_force(&source->atoms, g->places[k].local, live));
+}
+
+TS_INLINE void group_store_velocity(const struct group_source *source, const struct loaded_group *g, int k, int live,
+                                    struct lane3 velocity)
+{
+    lane_store_rows(source->atoms.velocities, g->places[k].local, live,
+                    lane3_as_bits(velocity, g->rigid.inverse_mass[k]));
+}
+
+/* Masses and the centre of mass. A group with a fixed atom is pinned: it neither moves nor scales as a whole. */
+struct group_mass {
+    lane of[LARGEST_GROUP], total;
+    lane_mask pinned;
+};
+
+TS_INLINE struct group_mass group_mass_of(enum group_kind kind, const struct rigid_group *g)
+{
+    struct group_mass mass;
+    mass.total = lane_set(1e-20f);
+    mass.pinned = g->inverse_mass[0] == 0.f;
+    TS_UNROLL_ON_GPU
+    for (int k = 0; k < group_size(kind); k++) {
+        mass.pinned = mass.pinned | (g->inverse_mass[k] == 0.f);
+        mass.of[k] = lane_select(g->inverse_mass[k] == 0.f, lane_set(0), 1.f / g->inverse_mass[k]);
+        mass.total += mass.of[k];
+    }
+    return mass;
+}
+
+/* Weighted by mass; zero for a pinned group. */
+TS_INLINE struct lane3 group_mean(enum group_kind kind, const struct group_mass *mass, const struct lane3 *v)
+{
+    struct lane3 sum = lane3_zero();
+    TS_UNROLL_ON_GPU
+    for (int k = 0; k < group_size(kind); k++)
+        sum = lane3_add_scaled(sum, mass->of[k], v[k]);
+    return lane3_scale(sum, lane_select(mass->pinned, lane_set(0), 1.f / mass->total));
+}
+
+/* The point that carries the group along when the cell is strained, relative to the first atom: the centre of mass,
+   or for a pinned group the cell's origin. */
+TS_OUTLINE struct lane3 group_pivot(const struct group_source *source, const struct box *box, enum group_kind kind,
+                                    const struct loaded_group *g, const struct group_mass *mass)
+{
+    struct lane3 centre = group_mean(kind, mass, g->rigid.offset);
+    if (!lane_any(mass->pinned))
+        return centre;
+    struct lane3 first = box_from_origin(box, g->position[0], lane_load_rows(source->atoms.coarse, g->places[0].local));
+    return lane3_select(mass->pinned, lane3_negate(first), centre);
+}
+
+TS_OUTLINE void group_raise(const struct group_source *source, const struct term_batch *term, lane_mask where,
+                            enum fault fault)
+{
+    if (lane_any(where))
+        for (int l = 0; l < LANES; l++)
+            if (lane_bits(where) >> l & 1)
+                status_raise(source->atoms.status, fault, ilane_at(term->word[WORD_GLOBAL], l), 0);
+}
+
+/* Calls function(arguments, &term, kind) with the kind as a constant, for the CPU only if it is water. */
+#define FOR_GROUP_KIND(function, arguments, term) \
+    ((term).live <= 0                ? (void)0 \
+     : (term).kind == GROUP_WATER    ? function(arguments, &(term), GROUP_WATER) \
+     : !TS_ON_GPU                    ? function(arguments, &(term), (enum group_kind)(term).kind) \
+     : (term).kind == GROUP_SINGLE   ? function(arguments, &(term), GROUP_SINGLE) \
+     : (term).kind == GROUP_STAR1    ? function(arguments, &(term), GROUP_STAR1) \
+     : (term).kind == GROUP_STAR2    ? function(arguments, &(term), GROUP_STAR2) \
+     : (term).kind == GROUP_STAR3    ? function(arguments, &(term), GROUP_STAR3) \
+     : (term).kind == GROUP_TRIANGLE ? function(arguments, &(term), GROUP_TRIANGLE) \
+                                     : function(arguments, &(term), GROUP_STAR4))
