@@ -5,6 +5,7 @@
    engine_sync was called. They do not depend on where engine_advance stops, or on measuring and reading. */
 #pragma once
 
+#include "base/tally.h"
 #include "comm/comm.h"
 #include "device/device.h"
 #include "model/frame.h"
@@ -14,19 +15,6 @@
 #include <stdio.h>
 
 struct engine;
-
-enum energy_term {
-    ENERGY_BOND,
-    ENERGY_ANGLE,
-    ENERGY_DIHEDRAL,
-    ENERGY_CMAP,
-    ENERGY_IMPROPER,
-    ENERGY_COULOMB,
-    ENERGY_LJ,
-    ENERGY_BOUNDARY,
-    ENERGY_MISC,
-    ENERGY_TERMS
-};
 
 /* Pressures are in bar, and zero unless the cell has three edges. */
 struct observables {

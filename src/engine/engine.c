@@ -1,0 +1,179 @@
+#include "engine/parts.h"
+
+#include "base/memory.h"
+
+#include <stdlib.h>
+
+enum { LARGEST_SYSTEM = 1000000000 };
+
+/* Buffers are never planned for less, in K: a cold start warms up. */
+#define ROOM_TEMPERATURE 300
+
+static void share_system(struct engine *engine, const struct system *system)
+{
+    if (engine_is_root(engine))
+        engine->system = *system;
+    comm_broadcast(engine->comm, &engine->system, sizeof engine->system);
+    struct topology_array arrays[SYSTEM_ARRAYS];
+    system_arrays(&engine->system, arrays);
+    for (const struct topology_array *array = arrays; array < arrays + SYSTEM_ARRAYS; array++) {
+        size_t count = (size_t)*array->count * (array->squared ? *array->count : 1);
+        *array->items = engine_is_root(engine) ? memory_duplicate(*array->items, count, array->size)
+                                               : memory_allocate(count, array->size);
+        comm_broadcast(engine->comm, *array->items, count * array->size);
+    }
+}
+
+static void share_physics(struct engine *engine, const struct physics *physics)
+{
+    if (engine_is_root(engine))
+        engine->physics = *physics;
+    comm_broadcast(engine->comm, &engine->physics, sizeof engine->physics);
+    const struct thermostat_physics *thermostat = &engine->physics.thermostat;
+    double target = fmax(thermostat->langevin ? thermostat->langevin_temperature : 0,
+                         thermostat->rescaling != RESCALE_NONE ? thermostat->rescale_temperature : 0);
+    engine->progress.hottest = fmax(engine->progress.hottest, target);
+}
+
+static bool accepts(const struct engine *engine, struct error *error)
+{
+    const struct system *system = &engine->system;
+    double atoms = (double)system->topology.atom_count * system->copies[0] * system->copies[1] * system->copies[2];
+    if (atoms < 1 || atoms > LARGEST_SYSTEM)
+        return error_set(error, "the system has %.0f atoms; tessera takes 1 to %d", atoms, LARGEST_SYSTEM);
+    if (system->bias_count > 0 || engine->physics.nonbonded.implicit.on)
+        return error_set(error, "GBIS, SMD, TMD and colvars are not built yet");
+    return nonbonded_accepts(&system->topology, error) && bonded_accepts(&system->topology, error);
+}
+
+static struct edit_result adjust_velocities(struct engine *engine, double factor, struct dvec3 shift)
+{
+    engine_forget_forces(engine);
+    struct edit_groups_args edit = {.edit = EDIT_SCALE_VELOCITIES,
+                                    .amount = (float)factor,
+                                    .shift = {(float)shift.x, (float)shift.y, (float)shift.z}};
+    return integrator_edit(engine->integrator, edit);
+}
+
+static void stop_centre_of_mass(struct engine *engine)
+{
+    if (engine->physics.keep_com_motion || (engine->physics.fixed_atoms && engine->system.fixed_atom_count > 0))
+        return;
+    struct edit_result sums = adjust_velocities(engine, 1, dvec3_make(0, 0, 0));
+    struct dvec3 momentum = {tally_value(&sums.total, TALLY_MOMENTUM), tally_value(&sums.total, TALLY_MOMENTUM + 1),
+                             tally_value(&sums.total, TALLY_MOMENTUM + 2)};
+    adjust_velocities(engine, 1, dvec3_scale(momentum, -1 / engine->constants.mass));
+}
+
+struct engine *engine_create(struct comm *comm, struct device *device, const struct system *system,
+                             const struct physics *physics, const struct frame *start, struct error *error)
+{
+    struct engine *engine = TS_NEW(struct engine, 1);
+    engine->comm = comm;
+    engine->device = device;
+    engine->recordings = TS_NEW(struct recording, GRAPHS);
+    engine->progress = (struct progress){
+        .step = engine_is_root(engine) ? start->step : 0, .on_step = true, .hottest = ROOM_TEMPERATURE};
+    share_system(engine, system);
+    share_physics(engine, physics);
+    if (!accepts(engine, error) || !engine_set_frame(engine, start, error)) {
+        engine_destroy(engine);
+        return NULL;
+    }
+    stop_centre_of_mass(engine);
+    return engine;
+}
+
+void engine_destroy(struct engine *engine)
+{
+    if (!engine)
+        return;
+    engine_disassemble(engine);
+    system_clear(&engine->system);
+    free(engine->recordings);
+    free(engine);
+}
+
+static bool keep_plan_suitable(struct engine *engine, struct error *error)
+{
+    return plan_suits_physics(&engine->plan, &engine->physics, engine->progress.hottest) ||
+           engine_load(engine, engine_unload(engine), true, error);
+}
+
+bool engine_configure(struct engine *engine, const struct physics *physics, struct error *error)
+{
+    struct physics before = engine->physics;
+    share_physics(engine, physics);
+    struct cell cell = engine_user_cell(engine);
+    if (engine->physics.barostat.kind != BAROSTAT_NONE && cell_periodic_axes(&cell) < 3) {
+        engine->physics = before;
+        return error_set(error, "barostats need a cell with three cellBasisVectors");
+    }
+    engine_forget_forces(engine);
+    engine_apply_physics(engine);
+    engine->cell_changed = true;
+    return keep_plan_suitable(engine, error);
+}
+
+int64_t engine_step(const struct engine *engine)
+{
+    return engine->progress.step;
+}
+
+int64_t engine_degrees_of_freedom(const struct engine *engine)
+{
+    return (int64_t)engine->constants.degrees_of_freedom;
+}
+
+void engine_set_step(struct engine *engine, int64_t step)
+{
+    engine_forget_forces(engine);
+    engine->progress.step = step;
+    engine->needs_search = engine->cell_changed = true;
+    engine_upload_status(engine, (struct status){.fault = FAULT_NONE});
+}
+
+void engine_set_strain_rate(struct engine *engine, struct dvec3 rate)
+{
+    for (int axis = 0; axis < 3; axis++)
+        engine->progress.control.strain_rate[axis] = dvec3_at(rate, axis) * FS_PER_TIME_UNIT;
+    device_upload(engine->device, integrator_memory(engine->integrator), &engine->progress.control,
+                  sizeof engine->progress.control);
+}
+
+bool engine_redraw(struct engine *engine, double temperature, int64_t draw, struct error *error)
+{
+    engine_forget_forces(engine);
+    struct random_stream stream = {engine->physics.seed, engine->progress.step,
+                                   RANDOM_VELOCITIES + 256 * LARGEST_GROUP * (uint32_t)draw};
+    integrator_edit(engine->integrator,
+                    (struct edit_groups_args){.edit = EDIT_DRAW_VELOCITIES,
+                                              .amount = (float)sqrt(BOLTZMANN * fmax(temperature, 0)),
+                                              .stream = stream});
+    stop_centre_of_mass(engine);
+    engine->progress.on_step = true;
+    engine->progress.hottest = fmax(engine->progress.hottest, temperature);
+    return keep_plan_suitable(engine, error);
+}
+
+bool engine_draw_velocities(struct engine *engine, double temperature, struct error *error)
+{
+    return engine_redraw(engine, temperature, ++engine->progress.draws, error);
+}
+
+bool engine_scale_velocities(struct engine *engine, double factor, struct error *error)
+{
+    /* It is the velocities at this step that the user means. */
+    if (!engine->progress.on_step) {
+        if (!engine_evaluate(engine, false, error))
+            return false;
+        struct integrator_step step = engine_integrator_step(engine, engine_step_flags(engine, engine->progress.step));
+        integrator_read_velocities(engine->integrator, step, engine->domain->atoms.velocities);
+        engine->progress.on_step = true;
+    }
+    struct edit_result sums = adjust_velocities(engine, factor, dvec3_make(0, 0, 0));
+    double temperature = 2 * tally_value(&sums.total, TALLY_KINETIC_BEFORE) /
+                         (BOLTZMANN * fmax(engine->constants.degrees_of_freedom, 1));
+    engine->progress.hottest = fmax(engine->progress.hottest, fmin(temperature, 1e4));
+    return keep_plan_suitable(engine, error);
+}
