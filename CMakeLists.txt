@@ -17,6 +17,7 @@ include(cmake/plotly.cmake)
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(tessera ${cli_sources})
 target_link_libraries(tessera PRIVATE tessera_core)
+include(cmake/install.cmake)
 
 enable_testing()
 add_subdirectory(tests)

@@ -1,4 +1,6 @@
 #include "base/spelling.h"
+#include "cli/manual.h"
+#include "cli/namd_line.h"
 #include "cli/options.h"
 #include "cli/placement.h"
 
@@ -9,6 +11,9 @@
 // clang-format off
 #define COMMANDS(X) \
     /* Simulation */ \
+    X(run) \
+    X(check) \
+    X(keywords) \
     \
     /* Analysis */ \
     X(rmsd) X(rmsd_matrix) X(rdf) X(potential) X(ligand_map) X(select) \
@@ -19,22 +24,14 @@
     /* Files */ \
     X(convert) X(info) X(report) \
     \
-    /* The machine */
+    /* The machine */ \
+    X(devices)
 // clang-format on
 
 #define DECLARE(name) extern const struct command name##_command;
 #define LIST(name) &name##_command,
 COMMANDS(DECLARE)
 static const struct command *const commands[] = {COMMANDS(LIST) NULL};
-
-static void print_overview(void)
-{
-    puts("tessera: molecular dynamics on GPUs and CPUs, from NAMD decks\n\n"
-         "Usage: [mpirun -n N] tessera COMMAND [options]\n\nCommands:");
-    for (const struct command *const *command = commands; *command; command++)
-        printf("  %-13s%s\n", (*command)->name, (*command)->summary);
-    puts("\n`tessera COMMAND --help` gives a command's options and an example; `tessera --version` the build.");
-}
 
 static const struct command *find_command(const char *name, struct error *error)
 {
@@ -71,20 +68,33 @@ static int invoke(struct comm *comm, const struct command *command, char **words
     return status;
 }
 
+static int invoke_as_namd(struct comm *comm, struct word_list line, struct error *error)
+{
+    struct word_list words = {0};
+    int status = EXIT_FAILURE;
+    if (namd_line_translate(comm, &run_command, line, &words, error))
+        status = invoke(comm, &run_command, words.words, words.count, error);
+    word_list_clear(&words);
+    return status;
+}
+
 static int dispatch(struct comm *comm, char **words, int word_count, struct error *error)
 {
-    bool is_root = comm_rank(comm) == ROOT;
-    if (word_count == 0 || !strcmp(words[0], "--help") || !strcmp(words[0], "-h") || !strcmp(words[0], "help")) {
-        if (is_root)
-            print_overview();
-        return EXIT_SUCCESS;
-    }
-    if (!strcmp(words[0], "--version")) {
-        if (is_root)
-            puts("tessera " TS_VERSION);
-        return EXIT_SUCCESS;
-    }
+    static const struct {
+        const char *word;
+        void (*print)(const struct command *const *commands);
+    } pages[] = {{"--help", manual_print_overview}, {"-h", manual_print_overview},
+                 {"help", manual_print_overview},   {"--version", manual_print_version},
+                 {"--man", manual_print_man_page},  {"--completion", manual_print_completion}};
+    for (int i = 0; i < TS_COUNT(pages); i++)
+        if (word_count == 0 || !strcmp(words[0], pages[i].word)) {
+            if (comm_rank(comm) == ROOT)
+                pages[i].print(commands);
+            return EXIT_SUCCESS;
+        }
     const struct command *command = find_command(words[0], error);
+    if (!command && namd_line_starts_with(words[0]))
+        return invoke_as_namd(comm, (struct word_list){words, word_count}, error);
     return command ? invoke(comm, command, words + 1, word_count - 1, error) : EXIT_FAILURE;
 }
 

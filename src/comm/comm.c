@@ -7,6 +7,7 @@
 #include <mpi-ext.h>
 #endif
 #include <stdlib.h>
+#include <string.h>
 
 /* MPI's default handler ends all ranks when a call fails, so no call is checked here. */
 struct comm {
@@ -209,4 +210,12 @@ void comm_traffic(const struct comm *comm, int64_t *bytes, int64_t *messages)
 {
     *bytes = comm->bytes_sent;
     *messages = comm->messages_sent;
+}
+
+char *comm_library_name(void)
+{
+    char text[MPI_MAX_LIBRARY_VERSION_STRING];
+    int length = 0;
+    MPI_Get_library_version(text, &length);
+    return memory_format("%.*s", (int)strcspn(text, ",\n"), text);
 }

@@ -51,3 +51,6 @@ void comm_tickets_destroy(struct comm_tickets *tickets);
 
 /* Bytes and messages that this rank has sent through comm_exchange. */
 void comm_traffic(const struct comm *comm, int64_t *bytes, int64_t *messages);
+
+/* "Open MPI v4.1.4". Not collective. Release with free(). */
+char *comm_library_name(void);

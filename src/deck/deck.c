@@ -12,6 +12,19 @@
 #include <string.h>
 #include <unistd.h>
 
+/* Unzipped and with plain line ends. Release with free(). */
+static char *read_deck(const char *path, struct error *error)
+{
+    struct text text;
+    if (!text_open(&text, path, error))
+        return NULL;
+    char *lines = memory_allocate(text_remaining(&text) + 2, 1), *end = lines;
+    while (text_next(&text))
+        end = stpcpy(stpcpy(end, text.line), "\n");
+    text_close(&text);
+    return lines;
+}
+
 static bool enter_deck_folder(const char *path, struct error *error)
 {
     char *copy = memory_format("%s", path);
@@ -53,7 +66,7 @@ static void close_session(struct session *session)
 }
 
 /* Tcl's own errors get a place and their trace. Faults that were gathered before may be the cause, so they come too. */
-static bool report_script_error(struct session *session, const char *source, struct error *error)
+static bool report_script_error(struct session *session, struct error *error)
 {
     Tcl_Interp *interpreter = session->interpreter;
     const char *code = Tcl_GetVar(interpreter, "errorCode", TCL_GLOBAL_ONLY);
@@ -62,35 +75,41 @@ static bool report_script_error(struct session *session, const char *source, str
     if (code && !strcmp(code, "TESSERA"))
         error_set(&fault, "%s", Tcl_GetStringResult(interpreter));
     else
-        error_set(&fault, "%s:%d: %s", source, Tcl_GetErrorLine(interpreter),
+        error_set(&fault, "%s:%d: %s", session->source, Tcl_GetErrorLine(interpreter),
                   trace ? trace : Tcl_GetStringResult(interpreter));
     entries_note_fault(&session->entries, &fault);
     return entries_report(&session->entries, error);
 }
 
-static bool check_status(struct session *session, int status, const char *source, struct error *error)
+static bool check_status(struct session *session, int status, struct error *error)
 {
     if (session->ended) {
         *error = session->failure;
         return session->exited;
     }
-    return status == TCL_OK || report_script_error(session, source, error);
+    return status == TCL_OK || report_script_error(session, error);
 }
 
 static bool evaluate_commands(struct session *session, const char *const *commands, struct error *error)
 {
+    session->source = "command line";
     for (; commands && *commands && !session->ended; commands++)
-        if (!check_status(session, Tcl_EvalEx(session->interpreter, *commands, -1, TCL_EVAL_GLOBAL), "command line",
-                          error))
+        if (!check_status(session, Tcl_EvalEx(session->interpreter, *commands, -1, TCL_EVAL_GLOBAL), error))
             return false;
     return true;
 }
 
+/* Tcl knows the lines inside procedures only of files that it reads itself, which it cannot do if they are zipped. */
 static bool evaluate_file(struct session *session, struct error *error)
 {
-    const char *path = session->options->path, *slash = strrchr(path, '/');
-    return session->ended ||
-           check_status(session, Tcl_EvalFile(session->interpreter, slash ? slash + 1 : path), path, error);
+    const char *path = session->options->path, *slash = strrchr(path, '/'), *ending = strrchr(path, '.');
+    if (session->ended)
+        return true;
+    session->source = path;
+    int status = ending && !strcasecmp(ending, ".gz")
+                     ? Tcl_EvalEx(session->interpreter, session->deck_text, -1, TCL_EVAL_GLOBAL)
+                     : Tcl_EvalFile(session->interpreter, slash ? slash + 1 : path);
+    return check_status(session, status, error);
 }
 
 bool deck_evaluate(const struct deck_options *options, struct run *run, struct error *error)
@@ -99,8 +118,7 @@ bool deck_evaluate(const struct deck_options *options, struct run *run, struct e
     session.launch_folder = getcwd(NULL, 0);
     if (!session.launch_folder)
         return error_set(error, "cannot find the current folder: %s", strerror(errno));
-    size_t size = 0;
-    session.deck_text = file_read(options->path, &size, error);
+    session.deck_text = read_deck(options->path, error);
     bool ok = session.deck_text && enter_deck_folder(options->path, error);
     if (ok) {
         open_interpreter(&session);

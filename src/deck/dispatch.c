@@ -68,8 +68,7 @@ static void explain_unknown(const char *name, struct error *error)
 {
     for (const char *letter = name; *letter; letter++)
         if ((unsigned char)*letter > '~' || *letter < ' ') {
-            error_set(error, "no keyword has such characters; save the deck as plain UTF-8 text, unzipped, and part "
-                             "words with ordinary blanks");
+            error_set(error, "no keyword has such characters; type the line again, with ordinary blanks and hyphens");
             return;
         }
     struct spelling spelling = {.typed = name};

@@ -118,7 +118,8 @@ bool session_finish(struct session *session, struct error *error)
     return (session->has_run || session->exited || run_to_last_step(session, error)) && run_finish(session->run, error);
 }
 
-/* The innermost frame that has a file: a procedure's line in its own file, or a line of a sourced file. */
+/* The innermost frame that has a file: a procedure's line in its own file, or a line of a sourced file. Without
+   one, the line of the outermost command. */
 static const char find_place[] = "::apply {{} {\n"
                                  "    for {set level [info frame]} {$level > 0} {incr level -1} {\n"
                                  "        set frame [info frame $level]\n"
@@ -126,19 +127,19 @@ static const char find_place[] = "::apply {{} {\n"
                                  "            return [dict get $frame file]:[dict get $frame line]\n"
                                  "        }\n"
                                  "    }\n"
-                                 "    return {command line}\n"
+                                 "    return :[dict get [info frame 1] line]\n"
                                  "}}";
 
 char *session_place(const struct session *session)
 {
     Tcl_Interp *interpreter = session->interpreter;
-    const char *place = session->entries.deck_name;
+    const char *place = session->source;
     if (Tcl_EvalEx(interpreter, find_place, -1, 0) == TCL_OK)
         place = Tcl_GetStringResult(interpreter);
     size_t length = strlen(session->launch_folder);
     if (!strncmp(place, session->launch_folder, length) && place[length] == '/')
         place += length + 1;
-    char *copy = memory_format("%s", place);
+    char *copy = memory_format("%s%s", place[0] == ':' ? session->source : "", place);
     Tcl_ResetResult(interpreter);
     return copy;
 }

@@ -13,6 +13,7 @@ struct session {
     struct run *run;
     Tcl_Interp *interpreter;
     char *launch_folder, *deck_text;
+    const char *source; /* What is being evaluated: the deck or the command line. */
     struct entries entries;
     struct request request; /* As last resolved. */
     bool started, changed, step_changed, has_run;

@@ -1,0 +1,45 @@
+#include "cli/simulate.h"
+
+#include "base/memory.h"
+#include "deck/deck.h"
+
+#include <omp.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Ends with NULL. */
+static const char **all_values(const struct invocation *invocation, const char *name)
+{
+    const char **values = TS_NEW(const char *, invocation->option_count + 1);
+    for (int i = 0, count = 0; i < invocation->option_count; i++)
+        if (!strcmp(invocation->option_names[i], name))
+            values[count++] = invocation->option_values[i];
+    return values;
+}
+
+static bool evaluate(const struct invocation *invocation, struct run *run, bool check_only, struct error *error)
+{
+    const char **before = all_values(invocation, "--before"), **after = all_values(invocation, "--after");
+    struct deck_options options = {.path = invocation->operands[0],
+                                   .before = before,
+                                   .after = after,
+                                   .ranks = comm_size(invocation->comm),
+                                   .threads = omp_get_max_threads(),
+                                   .check_only = check_only};
+    bool ok = deck_evaluate(&options, run, error);
+    free((void *)before);
+    free((void *)after);
+    return ok;
+}
+
+int simulate(const struct invocation *invocation, const struct run_options *options, struct error *error)
+{
+    if (invocation->operand_count != 1) {
+        error_set(error, "name one deck, not %d; quote a path that has blanks", invocation->operand_count);
+        return EXIT_FAILURE;
+    }
+    setvbuf(stdout, NULL, _IOLBF, 0);
+    struct run *run = run_create(invocation->comm, invocation->device, options);
+    bool ok = comm_rank(invocation->comm) != ROOT || evaluate(invocation, run, options->check_only, error);
+    return run_close(run, ok, error);
+}

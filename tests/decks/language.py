@@ -1,0 +1,155 @@
+"""The deck language: spelling, life cycle and commands, and decks as people save them."""
+
+import gzip
+
+from harness import DRY, DeckTest, energies, main, printed
+
+
+class Spelling(DeckTest):
+    def final_state(self, text, name="deck.namd"):
+        self.succeed(*self.write(text, name))
+        return (self.folder / name).with_name("out.coor").read_bytes()
+
+    def test_all_forms_of_an_assignment(self):
+        clean = self.final_state(DRY + "timestep 0.5\nrun 5")
+        self.assertNotEqual(self.final_state(DRY + "run 5"), clean)
+        forms = ["TIMESTEP=.5", "timestep= 0.5", "timestep =5e-1", "TimeStep = 0.5fs # half", "param timestep {0.5}"]
+        for form in forms:
+            with self.subTest(form):
+                self.assertEqual(self.final_state(DRY + form + "\nrun 5 # short"), clean)
+
+    def test_decks_saved_on_windows(self):
+        text = "# Équilibration à 300 K\n" + DRY + "timestep \\\n  0.5 ;# Ångström\nrun 5\n"
+        clean = self.final_state(text)
+        windows = text.replace("\n", "\r\n")
+        variants = {
+            "line ends": windows,
+            "byte-order mark": "\ufeff" + windows[windows.index("structure") :],
+            "code page": windows.encode("cp1252"),
+            "tabs and blank lines": DRY.replace(" ", "\t \t").replace("\n", " \n\n\t") + "timestep .5\nrun\t5",
+        }
+        for name, variant in variants.items():
+            with self.subTest(name):
+                self.assertEqual(self.final_state(variant), clean)
+        self.assertEqual(self.final_state(gzip.compress(windows.encode()), "deck.namd.gz"), clean)
+
+    def test_paths_with_blanks_and_accents(self):
+        folder = self.folder / "mes données"
+        (folder / "force field").mkdir(parents=True)
+        for name in ("dry.psf.gz", "dry.pdb.gz", "peptide.prm"):
+            content = (self.folder / "systems" / name).read_bytes()
+            content = gzip.decompress(content) if name.endswith(".gz") else content
+            (folder / "force field" / f"é {name.removesuffix('.gz')}").write_bytes(content.replace(b"\n", b"\r\n"))
+        text = DRY.replace("systems/", "force field/é ").replace(".gz", "") + "run 5"
+        self.assertEqual(self.final_state(text, "mes données/stage 1.namd"), self.final_state(DRY + "run 5"))
+
+
+class LifeCycle(DeckTest):
+    def steps(self, text, *words):
+        return energies(self.run_deck(DRY + text, *words))["TS"]
+
+    def test_numsteps_is_the_last_step(self):
+        self.assertEqual(self.steps("firsttimestep 3000000000\nnumsteps 3000000002"), [3e9, 3e9 + 1, 3e9 + 2])
+        self.assertEqual(self.steps("numsteps 90000000\nrun 1"), [0, 1])
+        self.assertEqual(self.steps(""), [0])
+
+    def test_runs_follow_each_other(self):
+        self.assertEqual(self.steps("run 1\nrun 1\nrun norepeat 1\nfirsttimestep 50\nrun 0"), [0, 1, 1, 2, 3, 50])
+        self.assertEqual(self.steps("run 100\nrun norepeat 100", "--max-steps", "1"), [0, 1, 2])
+
+    def test_old_style_minimization(self):
+        potential = energies(self.run_deck(DRY + "minimization on\nnumsteps 10"))["POTENTIAL"]
+        self.assertLess(potential[-1], potential[0])
+        self.assertEqual(potential, sorted(potential, reverse=True))
+
+    def test_reading_back(self):
+        log = self.run_deck(
+            DRY
+            + """print [timestep] [CUTOFF] [switching] [isset cutoff] [isset PME] [istrue switching] [istrue PME]
+            print [catch {langevinTemp}] [myReplica] [numReplicas] [numNodes] [numPes] [info script]
+            run 3
+            print [firsttimestep] [file exists out.coor]"""
+        )
+        self.assertEqual(printed(log), ["1 12 on 1 0 1 0", "1 0 1 1 1 deck.namd", "3 0"])
+        self.assertTrue((self.folder / "out.coor").exists())
+
+    def test_changes_between_runs(self):
+        log = self.run_deck(DRY + "run 0\nnonbondedScaling 0.5\nrun 0\noutputName later")
+        self.assertIn("TCL: Setting parameter nonbondedScaling to 0.5", log)
+        before, after = energies(log)["VDW"]
+        self.assertAlmostEqual(after, before / 2, delta=1e-3)
+        self.assertEqual([path.name for path in self.folder.glob("*.coor")], ["later.coor"])
+
+    def test_unused_keywords_are_named(self):
+        log = self.run_deck(
+            DRY + "gbis off\nalphaCutoff 14\nalch off\nalchLambda 1\nmargin 3\nldbPeriod 9\nlimitDist 0"
+        )
+        self.assertIn("Warning: without GBIS, these keywords have no effect: alphaCutoff\n", log)
+        self.assertIn("Warning: without alch, these keywords have no effect: alchLambda\n", log)
+        self.assertIn("not needed here: margin ldbPeriod\n", log)
+
+    def test_exit_cannot_be_caught(self):
+        log = self.run_deck(DRY + "run 1\nset f [open note w]\nputs $f kept\ncatch exit\nprint late")
+        self.assertEqual(printed(log), [])
+        self.assertEqual((self.folder / "note").read_text(), "kept\n")
+        self.assertTrue((self.folder / "out.coor").exists())
+
+    def test_check_writes_nothing(self):
+        self.write(DRY + "dcdfreq 1\nrun 1000000000")
+        self.assertEqual(set(energies(self.succeed("check", "deck.namd"))["TS"]), {0})
+        self.assertEqual(sorted(path.name for path in self.folder.iterdir()), ["deck.namd", "systems"])
+
+
+class Commands(DeckTest):
+    def test_callback(self):
+        log = self.run_deck(
+            DRY
+            + """proc keep {labels values} { foreach label $labels value $values { set ::last($label) $value } }
+            callback keep
+            run 2
+            print $last(TS) $last(TOTAL) [llength $last(CELL_A)]"""
+        )
+        step, total, length = map(float, printed(log)[0].split())
+        self.assertEqual((step, length), (2, 3))
+        self.assertAlmostEqual(total, energies(log)["TOTAL"][-1], delta=1e-4)
+
+    def test_saved_states(self):
+        text = "outputEnergies 10\ncheckpoint\noutput first\nrun 10\nrevert\nrun 10\nreinitatoms first\nrun 0"
+        first, later, reverted, _, reloaded = energies(self.run_deck(DRY + text))["POTENTIAL"]
+        self.assertNotAlmostEqual(later, first, delta=0.1)
+        self.assertAlmostEqual(reverted, first, delta=1e-3)
+        self.assertAlmostEqual(reloaded, first, delta=1e-3)
+
+    def test_velocities(self):
+        text = "rescalevels 1000\nrun 0\nrescalevels 2\nrun 0\nreinitvels 0\nrun 0"
+        first, doubled, at_rest = energies(self.run_deck(DRY + "timestep 1e-6\n" + text))["KINETIC"]
+        self.assertAlmostEqual(doubled / first, 4, delta=1e-4)
+        self.assertAlmostEqual(at_rest, 0, delta=1e-3)
+
+    def test_restart_files_in_pdb_form(self):
+        ended = energies(self.run_deck(DRY + "binaryOutput off\nrun 10"))
+        text = DRY.replace("temperature 300", "velocities out.vel").replace("systems/dry.pdb.gz", "out.coor")
+        started = energies(self.run_deck(text.replace("outputName out", "outputName next\nCOMmotion on")))
+        # Three decimals of some Å/ps.
+        self.assertAlmostEqual(started["KINETIC"][0], ended["KINETIC"][-1], delta=0.05)
+
+    def test_rescoring_a_trajectory(self):
+        original = energies(self.run_deck(DRY + "outputEnergies 5\nDCDfreq 5\nDCDfile a.dcd\nrun 15"))["POTENTIAL"]
+        text = "coorfile open dcd a.dcd\ncoorfile skip\nwhile {![coorfile read]} { run 0 }\ncoorfile close"
+        for found, expected in zip(energies(self.run_deck(DRY + text))["POTENTIAL"], original[2:], strict=True):
+            self.assertAlmostEqual(found, expected, delta=0.01)
+
+    def test_an_analysis_steers_the_deck(self):
+        text = """analyze rmsd drift -every 10
+            while {[analysis drift] < 0.3 && [firsttimestep] < 1000} { run 10 }
+            print [analysis drift]"""
+        log = self.run_deck(DRY + text)
+        self.assertTrue(0.3 <= float(printed(log)[0]) < 0.5, printed(log))
+
+    def test_tcl_and_the_log_stay_in_order(self):
+        log = self.run_deck(DRY + "print one\nputs two\nset a(b) 1\nparray a\nstdout rest.log\nprint four")
+        self.assertIn("TCL: one\ntwo\na(b) = 1\n", log)
+        self.assertEqual(printed((self.folder / "rest.log").read_text()), ["four"])
+
+
+main()
