@@ -22,9 +22,12 @@ TS_INLINE void assign_terms_item(const struct assign_terms_args *a, int owner)
     for (int kind = 0; kind < lists->kinds; kind++) {
         int count = first[kind + 1] - first[kind];
         union term *out = lists->local.terms + lists->local.first[kind] + atomic_reserve(&lists->cursors[kind], count);
-        for (int k = 0; k < count && !a->count_only; k++)
-            out[k] = localised(&a->atoms, lists->templates[first[kind] + k], lists->atoms_per_term[kind], owner,
-                               global - atom);
+        for (int k = 0; k < count && !a->count_only; k++) {
+            union term term = lists->templates[first[kind] + k];
+            if (lists->names_owner[kind])
+                term.atom[TERM_WORDS - 1] = global;
+            out[k] = localised(&a->atoms, term, lists->atoms_per_term[kind], owner, global - atom);
+        }
     }
 }
 
