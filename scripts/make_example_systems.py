@@ -146,7 +146,7 @@ def write_bilayer(work: Path, out: Path) -> None:
     membrane = openmm.MonteCarloMembraneBarostat
     bilayer = equilibrate(work, "bilayer", membrane(1, 0, 300, membrane.XYIsotropic, membrane.ZFree))
     for atom in bilayer.atoms:
-        atom.type = atom.type.upper() + "G" * atom.type.islower()  # CHARMM's types ignore case.
+        atom.type = atom.type.upper() + "LTU" * atom.type.islower()  # As ParmEd spells it in a PSF.
     write_charmm(bilayer, out / "bilayer")
     write_parameters(bilayer, out / "bilayer.prm")
     heads = [a.residue.name == "DOL" and a.name == "O" for a in bilayer.atoms]
