@@ -1,15 +1,14 @@
 #include "run/check.h"
 
 #include "base/units.h"
+#include "run/clashes.h"
 #include "run/outputs.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
-#include <stdlib.h>
 
-enum { HYDROGEN = 1, LISTED_CLASHES = 5 };
+enum { HYDROGEN = 1 };
 
-/* kcal/mol/Å. Thermal forces stay below about 150; at this one a carbon gains 2 Å a step of 2 fs in seven steps. */
-static const double CLASH_FORCE = 2000;
 static const double GRAMS_PER_MILLILITRE = 1.66054; /* In 1 amu/Å³. */
 
 static TS_PRINTF(3, 4) void note(struct run *run, bool is_problem, const char *format, ...)
@@ -124,73 +123,26 @@ static void check_cell(struct run *run)
              density < low ? "large" : "small", density);
 }
 
-static int compare_exclusions(const void *one, const void *other)
-{
-    const int *a = ((const struct exclusion *)one)->atoms, *b = ((const struct exclusion *)other)->atoms;
-    return a[0] != b[0] ? a[0] - b[0] : a[1] - b[1];
-}
-
-static bool is_excluded(const struct topology *topology, int one, int other)
-{
-    int count = topology->atom_count;
-    struct exclusion pair = {{int_min(one, other) % count, int_max(one, other) % count}};
-    return one / count == other / count && topology->exclusion_count > 0 &&
-           bsearch(&pair, topology->exclusions, topology->exclusion_count, sizeof pair, compare_exclusions);
-}
-
-struct contact {
-    int atom;
-    double distance;
-    bool across_cell;
-};
-
-static struct contact closest_contact(const struct run *run, const struct frame *frame, int atom)
-{
-    struct contact closest = {.atom = atom, .distance = INFINITY};
-    for (int other = 0; other < frame->atom_count; other++) {
-        struct dvec3 direct = dvec3_sub(frame->positions[other], frame->positions[atom]);
-        double distance = dvec3_length(cell_wrap(&frame->cell, direct));
-        if (distance < closest.distance && other != atom && !is_excluded(&run->system.topology, atom, other))
-            closest = (struct contact){other, distance, dvec3_length(direct) > distance + 1};
-    }
-    return closest;
-}
-
-/* Takes the strongest force out of the frame, with its partner's, and returns whether they meet across the cell. */
-static bool list_worst_clash(const struct run *run, struct frame *frame)
+/* The first copy stands for all. */
+static bool check_clashes(struct run *run, bool dynamics_comes_first, struct clashes *clashes, struct error *error)
 {
     const struct topology *topology = &run->system.topology;
-    int worst = 0;
-    for (int i = 1; i < topology->atom_count; i++)
-        if (dvec3_length(frame->forces[i]) > dvec3_length(frame->forces[worst]))
-            worst = i;
-    double force = dvec3_length(frame->forces[worst]);
-    if (force <= CLASH_FORCE)
+    struct cell cell = run->start.cell;
+    for (int axis = 0; axis < 3; axis++)
+        cell.edge[axis] = dvec3_scale(cell.edge[axis], 1.0 / run->system.copies[axis]);
+    if (!clashes_find(topology, run->start.positions, &cell, clashes, error))
         return false;
-    struct contact contact = closest_contact(run, frame, worst);
-    printf("Info: Clash: %s feels %.3g kcal/mol/A, and is %.2f A from %s%s\n", topology_label(topology, worst).text,
-           force, contact.distance, topology_label(topology, contact.atom).text,
-           contact.across_cell ? " in the next cell" : "");
-    frame->forces[worst] = frame->forces[contact.atom % topology->atom_count] = dvec3_make(0, 0, 0);
-    return contact.across_cell;
-}
-
-static bool check_clashes(struct run *run, bool dynamics_comes_first, struct error *error)
-{
-    struct frame frame = {0};
-    bool ok = team_read_frame(&run->team, READ_POSITIONS | READ_FORCES, &frame, error);
-    int clashing = 0, across_cell = 0;
-    for (int i = 0; ok && i < run->system.topology.atom_count; i++)
-        clashing += dvec3_length(frame.forces[i]) > CLASH_FORCE;
-    for (int i = 0; clashing && i < LISTED_CLASHES; i++)
-        across_cell += list_worst_clash(run, &frame);
-    frame_clear(&frame);
-    if (clashing)
-        note(run, dynamics_comes_first, "%d atoms clash, with forces above %g kcal/mol/A%s", clashing, CLASH_FORCE,
-             dynamics_comes_first ? ". Put minimize 1000 before the first run" : "");
-    if (across_cell > LISTED_CLASHES / 2)
-        note(run, false, "the worst clashes are between images, so the cell may be too small or of the wrong shape");
-    return ok;
+    for (int i = 0; i < LISTED_CLASHES && i < clashes->count; i++) {
+        const struct clash *clash = &clashes->worst[i];
+        printf("Info: Clash: %s is %.2f A from %s%s\n", topology_label(topology, clash->atoms[0]).text, clash->distance,
+               topology_label(topology, clash->atoms[1]).text, clash->across_cell ? " in the next cell" : "");
+    }
+    if (clashes->count)
+        note(run, dynamics_comes_first, "%" PRId64 " pairs of atoms clash, with forces above %g kcal/mol/A%s",
+             clashes->count, CLASH_FORCE, dynamics_comes_first ? ". Put minimize 1000 before the first run" : "");
+    if (2 * clashes->across_cell > clashes->count)
+        note(run, false, "most clashes are between images, so the cell may be too small or of the wrong shape");
+    return true;
 }
 
 static bool check_structure(struct run *run, bool dynamics_comes_first, struct error *error)
@@ -198,11 +150,17 @@ static bool check_structure(struct run *run, bool dynamics_comes_first, struct e
     struct examination *examination = &run->examination;
     examination->structure_done = true;
     check_cell(run);
-    if (!team_measure(&run->team, &examination->observables, error))
+    struct clashes clashes;
+    if (!check_clashes(run, dynamics_comes_first, &clashes, error))
         return false;
+    if (!team_measure(&run->team, &examination->observables, error)) {
+        if (clashes.count)
+            note(run, false, "the clashes make the energies too large to compute");
+        return clashes.count > 0;
+    }
     energy_log_add(&run->log, &examination->observables);
     energy_log_energies(&run->log, &examination->observables, &run->outputs, 0);
-    return check_clashes(run, dynamics_comes_first, error);
+    return true;
 }
 
 bool check_stage(struct run *run, bool minimizing, int64_t steps, struct error *error)

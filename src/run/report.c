@@ -7,6 +7,8 @@
 #include "run/outputs.h"
 #include "run/resume.h"
 
+#include <inttypes.h>
+
 int64_t report_next_step(const struct run *run, int64_t step)
 {
     const struct output_settings *outputs = &run->outputs;
@@ -136,8 +138,13 @@ bool report_step(struct run *run, enum occasion occasion, bool minimizing, struc
     due.strain_rate = xst && run->physics.barostat.kind == BAROSTAT_PISTON;
     bool measures = due.energies || due.pressure || due.momenta || due.smd || due.tmd || due.colvars || due.strain_rate;
     struct observables observables = {0};
-    if (measures && !team_measure(&run->team, &observables, error))
-        return outputs_write_last_good(run, error);
+    if (measures && !team_measure(&run->team, &observables, error)) {
+        /* The minimiser caps forces, so it can part atoms whose true energy overflows. */
+        if (!minimizing)
+            return outputs_write_last_good(run, error);
+        printf("Warning: atoms overlap so far that step %" PRId64 " has no energies\n", run->step);
+        measures = false;
+    }
     if (!write_frames(run, occasion, error) ||
         (xst && !write_xst(run, due.strain_rate, observables.strain_rate, error)))
         return false;

@@ -98,7 +98,7 @@ static bool perform(struct run *run, const struct stage *stage, bool resumed, st
         ok = take_steps(run, stage->minimizing, last_step, error) &&
              report_step(run, AFTER_STEPS, stage->minimizing, error) &&
              (run->step == last_step || checkpoint_if_wanted(run, error));
-    timing_end_stage(&run->timing, run->step);
+    timing_end_stage(&run->timing, ok ? run->step : run->timing.first_step);
     run->stepping = false;
     if (!ok) {
         analyses_collect(run);
