@@ -12,6 +12,7 @@ void engine_disassemble(struct engine *engine)
     engine_forget_recordings(engine);
     if (engine->domain) {
         applied_destroy(engine->domain, &engine->applied);
+        biases_destroy(engine->domain, &engine->biases);
         integrator_destroy(engine->integrator);
         bonded_destroy(engine->bonded);
         mesh_destroy(engine->mesh);
@@ -125,6 +126,7 @@ static void assemble(struct engine *engine, const struct atom_state *states)
                                     engine->physics.fixed_atom_forces ? NULL : engine->fixed};
     engine->bonded = bonded_create(domain, topology, system_copies(system), &engine->physics.nonbonded, omitted);
     engine->applied = applied_create(domain, system);
+    engine->biases = biases_create(domain, system);
     engine->integrator = integrator_create(domain, system, groups);
     device_upload(device, integrator_memory(engine->integrator), &engine->progress.control,
                   sizeof engine->progress.control);

@@ -71,5 +71,7 @@ bool engine_measure(struct engine *engine, struct observables *observables, stru
 
 struct bias_reading engine_bias_reading(const struct engine *engine, int bias)
 {
-    fatal("engine_create refuses biases");
+    struct bias_solution solution = biases_solution(engine->domain, &engine->biases, bias);
+    return (struct bias_reading){solution.value, solution.centre, solution.force, solution.position,
+                                 solution.total_force};
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bonded/applied.h"
+#include "bonded/biases.h"
 #include "bonded/bonded.h"
 #include "engine/engine.h"
 #include "engine/plan.h"
@@ -61,6 +62,7 @@ struct engine {
     struct mesh *mesh;
     struct bonded *bonded;
     struct applied_forces_args applied;
+    struct biases biases;
     struct integrator *integrator;
     struct control_constants constants;
     double self_energy, background; /* The second times the volume, as is the tail. */

@@ -111,6 +111,7 @@ static void queue_halo_work(struct engine *engine, unsigned flags, enum wanted w
         domain_exchange_forces(engine->domain);
     }
     applied_add_forces(engine->domain, &engine->applied, &engine->physics.applied, (flags & STEP_ODD) != 0, wanted);
+    biases_add_forces(engine->domain, &engine->biases, (flags & STEP_ODD) != 0, wanted);
 }
 
 static void queue_home_pairs(struct engine *engine, unsigned flags, enum wanted wanted)
