@@ -16,6 +16,8 @@ void engine_disassemble(struct engine *engine)
         integrator_destroy(engine->integrator);
         bonded_destroy(engine->bonded);
         mesh_destroy(engine->mesh);
+        engine_destroy_frozen_mesh(engine);
+        born_destroy(engine->born);
         nonbonded_destroy(engine->nonbonded);
         domain_destroy(engine->domain);
         device_free(engine->device, engine->exported);
@@ -88,18 +90,24 @@ static void create_mesh(struct engine *engine)
 {
     const struct ewald_plan *plan = &engine->plan.ewald;
     const struct topology *topology = &engine->system.topology;
-    double factor = coulomb_factor(&engine->physics.nonbonded), squares = 0, total = 0;
+    double factor = coulomb_factor(&engine->physics.nonbonded), squares = 0, total = 0, frozen_total = 0;
+    const bool *frozen = engine_frozen_atoms(engine);
     for (int atom = 0; atom < topology->atom_count; atom++) {
         double charge = (float)topology->atoms[atom].charge;
-        squares += system_copies(&engine->system) * charge * charge;
+        if (frozen && frozen[atom])
+            frozen_total += system_copies(&engine->system) * charge;
+        else
+            squares += system_copies(&engine->system) * charge * charge;
         total += system_copies(&engine->system) * charge;
     }
     struct split *split = TS_NEW(struct split, 1);
     split_make(split, plan->split_bandwidth, plan->terms);
     engine->plan.nonbonded.split = split->polynomial;
     engine->self_energy = -factor * squares * split->at_zero / (2 * plan->cutoff);
-    engine->background = -factor * total * total * PI * plan->cutoff * plan->cutoff * split->second_moment;
+    engine->background = -factor * (total * total - frozen_total * frozen_total) * PI * plan->cutoff * plan->cutoff *
+                         split->second_moment;
     engine->mesh = mesh_create(engine->domain, plan, split, factor);
+    engine_create_frozen_mesh(engine, split, factor);
     free(split);
 }
 
@@ -120,10 +128,11 @@ static void assemble(struct engine *engine, const struct atom_state *states)
     engine->self_energy = engine->background = 0;
     if (engine->plan.has_mesh)
         create_mesh(engine);
-    engine->nonbonded =
-        nonbonded_create(domain, topology, system_copies(system), &engine->physics.nonbonded, &engine->plan.nonbonded);
+    engine->nonbonded = nonbonded_create(domain, topology, system_copies(system), &engine->physics.nonbonded,
+                                         &engine->plan.nonbonded, engine_frozen_atoms(engine));
+    engine->born = born_create(domain, engine->nonbonded, topology, &engine->physics.nonbonded);
     struct omitted_terms omitted = {groups->rigid_bonds, groups->rigid_angles, groups->rigid_urey_bradleys,
-                                    engine->physics.fixed_atom_forces ? NULL : engine->fixed};
+                                    engine_frozen_atoms(engine)};
     engine->bonded = bonded_create(domain, topology, system_copies(system), &engine->physics.nonbonded, omitted);
     engine->applied = applied_create(domain, system);
     engine->biases = biases_create(domain, system);
@@ -162,7 +171,8 @@ bool engine_load(struct engine *engine, struct atom_state *states, bool replan, 
     engine->fixed = TS_NEW(bool, system->topology.atom_count);
     for (int i = 0; engine->physics.fixed_atoms && i < system->fixed_atom_count; i++)
         engine->fixed[system->fixed_atoms[i]] = true;
-    bool ok = groups_find(&engine->groups, &system->topology, engine->physics.rigid, engine->fixed, error);
+    bool ok = groups_find(&engine->groups, &system->topology, engine->physics.rigid, engine->fixed, error) &&
+              engine_accepts_frozen(engine, error);
     if (ok && engine_is_root(engine)) {
         dress_states(engine, states);
         struct plan_request request = {

@@ -24,6 +24,10 @@ static void describe_nonbonded(const struct engine *engine, FILE *log)
         fprintf(log, "Info: Coulomb: %s at %g A\n",
                 physics->coulomb == COULOMB_SHIFTED ? "shifted to zero" : "truncated", physics->cutoff);
     }
+    if (physics->implicit.on)
+        fprintf(log, "Info: GBIS (OBC II): solvent dielectric %g, %g mol/L of salt at %g K, alphaCutoff %g A\n",
+                physics->implicit.dielectric, physics->implicit.ion_concentration, physics->implicit.temperature,
+                physics->implicit.alpha_cutoff);
     for (const struct list_plan *list = plan->nonbonded.lists;
          list < plan->nonbonded.lists + plan->nonbonded.list_count; list++)
         fprintf(log, "Info: Pair list for %s: %g + %.2f A every %d steps, pruned to + %.2f A every %d\n",

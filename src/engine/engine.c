@@ -41,10 +41,8 @@ static bool accepts(const struct engine *engine, struct error *error)
     double atoms = (double)system->topology.atom_count * system->copies[0] * system->copies[1] * system->copies[2];
     if (atoms < 1 || atoms > LARGEST_SYSTEM)
         return error_set(error, "the system has %.0f atoms; tessera takes 1 to %d", atoms, LARGEST_SYSTEM);
-    if (engine->physics.nonbonded.implicit.on)
-        return error_set(error, "GBIS is not built yet");
     return nonbonded_accepts(&system->topology, error) && bonded_accepts(&system->topology, error) &&
-           biases_accept(system, error);
+           biases_accept(system, error) && born_accepts(&system->topology, &engine->physics.nonbonded, error);
 }
 
 static struct edit_result adjust_velocities(struct engine *engine, double factor, struct dvec3 shift)

@@ -22,7 +22,9 @@ static bool set_cell(struct engine *engine, struct cell cell, const struct dvec3
     }
     for (int axis = 0; axis < 3; axis++)
         engine->periodic[axis] = cell_is_periodic_along(&cell, axis);
-    engine->progress.cell = cell_completed(&cell, fmax(OPEN_EDGE, 8 * farthest + 4 * engine->physics.nonbonded.cutoff));
+    const struct nonbonded_physics *nonbonded = &engine->physics.nonbonded;
+    double reach = nonbonded->implicit.on ? born_reach(&engine->system.topology, nonbonded) : nonbonded->cutoff;
+    engine->progress.cell = cell_completed(&cell, fmax(OPEN_EDGE, 8 * farthest + 4 * reach));
     if (!(cell_volume(&engine->progress.cell) > 1) || isinf(cell_volume(&engine->progress.cell)))
         return error_set(error,
                          "the cell has no volume: two cellBasisVectors are parallel, or all three lie in a plane");

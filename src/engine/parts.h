@@ -8,6 +8,8 @@
 #include "engine/plan.h"
 #include "ewald/mesh.h"
 #include "integrate/integrator.h"
+#include "nonbonded/born.h"
+#include "nonbonded/fixed_atoms.h"
 
 /* What a checkpoint holds besides the atoms. It is part of the format: add to the end of it and of the format only. */
 struct progress {
@@ -45,6 +47,13 @@ struct recording {
     struct graph *graph;
 };
 
+/* The mesh of the fixed charges alone, with the opposite sign. The arrays are in device memory. */
+struct frozen_mesh {
+    struct mesh *mesh;
+    bool *fixed;
+    struct point *points;
+};
+
 struct engine {
     struct comm *comm;
     struct device *device;
@@ -60,6 +69,8 @@ struct engine {
     struct domain *domain;
     struct nonbonded *nonbonded;
     struct mesh *mesh;
+    struct frozen_mesh frozen_mesh;
+    struct born *born;
     struct bonded *bonded;
     struct applied_forces_args applied;
     struct biases biases;
@@ -106,6 +117,13 @@ enum outcome { OUTCOME_DONE, OUTCOME_RETRY, OUTCOME_FAILED };
 enum outcome engine_settle(struct engine *engine, struct error *error);
 bool engine_has_fault(struct engine *engine);
 void engine_upload_fault(struct engine *engine, enum fault fault);
+
+/* frozen.c. Frozen atoms are fixed ones whose terms with each other are left out; NULL if none are. */
+const bool *engine_frozen_atoms(const struct engine *engine);
+bool engine_accepts_frozen(const struct engine *engine, struct error *error);
+void engine_create_frozen_mesh(struct engine *engine, const struct split *split, double factor);
+void engine_destroy_frozen_mesh(struct engine *engine);
+void engine_subtract_frozen_mesh(struct engine *engine, enum wanted wanted);
 
 /* measure.c */
 struct cell engine_user_cell(const struct engine *engine);

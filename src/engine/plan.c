@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/tune.h"
 #include "bonded/bonded.h"
+#include "nonbonded/born.h"
 
 #include <stdlib.h>
 
@@ -98,6 +99,16 @@ static double plan_lists(const struct planner *planner, struct nonbonded_plan *p
     return plan->list_count == 1 ? together : apart;
 }
 
+/* Implicit solvent shares one list with the other pair terms, and may need it longer. */
+static void plan_born_list(const struct planner *planner, struct nonbonded_plan *plan)
+{
+    double cutoff = planner->physics->cutoff, further = born_reach(planner->topology, planner->physics) - cutoff;
+    plan->list_count = 1;
+    plan_list(planner, &plan->lists[0], true, true, cutoff, SPLIT_SHORT);
+    plan->lists[0].inner_buffer += further;
+    plan->lists[0].outer_buffer += further;
+}
+
 static bool plan_mesh(const struct planner *planner, struct error *error)
 {
     const struct plan_request *request = planner->request;
@@ -188,7 +199,9 @@ static bool plan_forces(struct planner *planner, struct error *error)
     plan_intervals(plan, request->physics, &planner->costs);
     if (!measure_reaches(planner, error))
         return false;
-    if (!plan->has_mesh)
+    if (planner->physics->implicit.on)
+        plan_born_list(planner, &plan->nonbonded);
+    else if (!plan->has_mesh)
         plan_lists(planner, &plan->nonbonded, planner->physics->cutoff, SPLIT_SHORT);
     else if (!plan_mesh(planner, error))
         return false;
@@ -233,13 +246,22 @@ bool plan_make(struct plan *plan, const struct plan_request *request, struct err
                              points, sizeof *request->states, total, error);
 }
 
+static bool same_solvent(const struct implicit_solvent *a, const struct implicit_solvent *b)
+{
+    return a->on == b->on &&
+           (!a->on || (a->alpha_cutoff == b->alpha_cutoff && a->dielectric == b->dielectric &&
+                       a->ion_concentration == b->ion_concentration && a->temperature == b->temperature &&
+                       a->radius_offset == b->radius_offset && a->alpha_max == b->alpha_max && a->delta == b->delta &&
+                       a->beta == b->beta && a->gamma == b->gamma));
+}
+
 static bool same_nonbonded(const struct nonbonded_physics *a, const struct nonbonded_physics *b)
 {
     const struct pme_request *p = &a->pme, *q = &b->pme;
     return a->cutoff == b->cutoff && a->switch_distance == b->switch_distance && a->lj == b->lj &&
            a->coulomb == b->coulomb && a->dielectric == b->dielectric && a->scaling == b->scaling &&
            a->ewald_accuracy == b->ewald_accuracy && a->coulomb_cutoff == b->coulomb_cutoff && a->tables == b->tables &&
-           a->implicit.on == b->implicit.on && p->tolerance == q->tolerance && p->spacing == q->spacing &&
+           same_solvent(&a->implicit, &b->implicit) && p->tolerance == q->tolerance && p->spacing == q->spacing &&
            p->order == q->order && !memcmp(p->size, q->size, sizeof p->size);
 }
 

@@ -106,6 +106,10 @@ static void queue_halo_work(struct engine *engine, unsigned flags, enum wanted w
     for (int list = 0; !alone && list < engine->plan.nonbonded.list_count; list++)
         nonbonded_add_forces(engine->nonbonded, list, PAIRS_HALO, flags & STEP_PRUNE, wanted);
     bonded_add_forces(engine->bonded, wanted);
+    if (engine->born && flags & STEP_PRUNE)
+        device_order_streams(engine->device, STREAM_HALO, list_stream(0));
+    if (engine->born)
+        born_add_forces(engine->born, flags & STEP_SEARCH, wanted);
     if (!alone) {
         domain_pack_forces(engine->domain);
         domain_exchange_forces(engine->domain);
@@ -141,6 +145,7 @@ bool engine_queue_forces(struct engine *engine, unsigned flags, bool energies)
     device_use_stream(device, STREAM_MAIN);
     if (mesh)
         mesh_add_forces(engine->mesh, flags & STEP_CELL_CHANGED, wanted);
+    engine_subtract_frozen_mesh(engine, wanted);
     link_streams(engine, false);
     integrator_pass_site_forces(engine->integrator, wanted);
     if (energies || flags & CONTROL_NEEDS_TALLIES)

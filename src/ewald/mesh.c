@@ -8,6 +8,7 @@
 
 struct mesh {
     struct domain *domain;
+    const struct point *charged_points; /* Of the home atoms. */
     struct mesh_grid grid;
     struct influence influence;
     struct fft *fft;
@@ -70,6 +71,7 @@ struct mesh *mesh_create(struct domain *domain, const struct ewald_plan *plan, c
     struct window window = window_prolate(plan->order, plan->window_bandwidth);
     struct mesh *mesh = TS_NEW(struct mesh, 1);
     mesh->domain = domain;
+    mesh->charged_points = domain->atoms.positions;
     mesh->points = size[0] * size[1] * size[2];
     mesh->mode_count = size[0] * size[1] * (size[2] / 2 + 1);
     mesh->grid = (struct mesh_grid){
@@ -109,11 +111,16 @@ void mesh_destroy(struct mesh *mesh)
     free(mesh);
 }
 
+void mesh_use_points(struct mesh *mesh, const struct point *points)
+{
+    mesh->charged_points = points;
+}
+
 void mesh_spread(struct mesh *mesh)
 {
     const struct atoms *atoms = &mesh->domain->atoms;
     TS_LAUNCH(mesh->domain->device, spread_charges, atoms->home_count,
-              &((struct spread_charges_args){mesh->grid, atoms->positions, mesh->charges}));
+              &((struct spread_charges_args){mesh->grid, mesh->charged_points, mesh->charges}));
 }
 
 static void solve(struct mesh *mesh, const struct influence *influence)
@@ -133,7 +140,7 @@ void mesh_add_forces(struct mesh *mesh, bool cell_changed, enum wanted wanted)
     influence.wanted = wanted;
     domain_sum_int32(mesh->domain, mesh->charges, mesh->points);
     solve(mesh, &influence);
-    struct gather_forces_args args = {mesh->grid, atoms->positions, mesh->values, atoms->box,
+    struct gather_forces_args args = {mesh->grid, mesh->charged_points, mesh->values, atoms->box,
                                       atoms->slow_forces.narrow ? atoms->slow_forces : atoms->forces};
     TS_LAUNCH(mesh->domain->device, gather_forces, atoms->home_count, &args);
 }

@@ -11,6 +11,9 @@ struct mesh *mesh_create(struct domain *domain, const struct ewald_plan *plan, c
                          double factor);
 void mesh_destroy(struct mesh *mesh);
 
+/* From now on, reads the home atoms' positions and charges from this copy in device memory. */
+void mesh_use_points(struct mesh *mesh, const struct point *points);
+
 void mesh_spread(struct mesh *mesh);
 
 /* Collective, after mesh_spread. The forces go to the slow sums if the atoms have them. `cell_changed` must be set on

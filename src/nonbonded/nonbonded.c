@@ -1,6 +1,7 @@
 #include "nonbonded/nonbonded.h"
 
 #include "base/memory.h"
+#include "nonbonded/fixed_atoms.h"
 #include "nonbonded/pair_tile.h"
 #include "nonbonded/search.h"
 
@@ -17,6 +18,8 @@ struct pair_set {
     int members; /* In the whole system, as are the next. */
     int32_t least_exclusions, most_exclusions;
     int cluster_capacity;
+    bool *frozen;                /* NULL unless the list has charges of frozen atoms. */
+    struct point *frozen_points; /* A copy of the mirror for each zone, since the zones run side by side. */
 };
 
 struct nonbonded {
@@ -177,8 +180,8 @@ static void create_set(struct domain *domain, const struct topology *topology, i
     set->forces = force_arguments(domain, topology, physics, &plan->split, &set->plan);
     int32_t *type_of = TS_NEW(int32_t, topology->atom_count);
     for (int atom = 0; atom < topology->atom_count; atom++) {
-        bool member =
-            (set->plan.coulomb && topology->atoms[atom].charge != 0) || (set->plan.lj && atom_has_lj(topology, atom));
+        bool member = physics->implicit.on || (set->plan.coulomb && topology->atoms[atom].charge != 0) ||
+                      (set->plan.lj && atom_has_lj(topology, atom));
         type_of[atom] = member ? topology->atoms[atom].lj_type + 1 : -1;
         set->members += member * copies;
     }
@@ -194,13 +197,22 @@ static void create_set(struct domain *domain, const struct topology *topology, i
 }
 
 struct nonbonded *nonbonded_create(struct domain *domain, const struct topology *topology, int copies,
-                                   const struct nonbonded_physics *physics, const struct nonbonded_plan *plan)
+                                   const struct nonbonded_physics *physics, const struct nonbonded_plan *plan,
+                                   const bool *frozen)
 {
     struct nonbonded *nonbonded = TS_NEW(struct nonbonded, 1);
     nonbonded->domain = domain;
     nonbonded->set_count = domain->atoms.mirror_count = plan->list_count;
-    for (int index = 0; index < plan->list_count; index++)
-        create_set(domain, topology, copies, physics, plan, index, &nonbonded->sets[index]);
+    struct topology split = fixed_types_make(topology, frozen);
+    for (int index = 0; index < plan->list_count; index++) {
+        struct pair_set *set = &nonbonded->sets[index];
+        create_set(domain, &split, copies, physics, plan, index, set);
+        set->frozen = fixed_charges_upload(domain->device, topology, set->plan.coulomb ? frozen : NULL);
+        if (set->frozen)
+            set->frozen_points =
+                TS_DEVICE_NEW(domain->device, struct point, (size_t)ZONES * set->forces.list.mirror.forces.capacity);
+    }
+    fixed_types_clear(&split);
     return nonbonded;
 }
 
@@ -217,9 +229,15 @@ void nonbonded_destroy(struct nonbonded *nonbonded)
         TS_DEVICE_FREE(device, list->types, list->global, list->clusters, list->mirror.positions,
                        list->mirror.forces.narrow, list->mirror.forces.wide, (void *)set->forces.lj_table,
                        (void *)set->forces.force_table, (void *)set->exclusions.first, (void *)set->exclusions.partners,
-                       set->report, set->type_of, nonbonded->domain->atoms.slots[index]);
+                       set->report, set->type_of, set->frozen, set->frozen_points,
+                       nonbonded->domain->atoms.slots[index]);
     }
     free(nonbonded);
+}
+
+const struct pair_list *nonbonded_list(const struct nonbonded *nonbonded, int index)
+{
+    return &nonbonded->sets[index].forces.list;
 }
 
 static void count_clusters(struct domain *domain, struct pair_set *set)
@@ -269,6 +287,20 @@ void nonbonded_make_room(struct nonbonded *nonbonded)
     }
 }
 
+static void subtract_frozen_pairs(struct domain *domain, const struct pair_set *set, enum pair_zone zone, int count,
+                                  struct pair_forces_args args)
+{
+    struct mirror *mirror = &args.list.mirror;
+    struct point *kept = set->frozen_points + (size_t)zone * mirror->forces.capacity;
+    struct keep_fixed_charges_args keep = {
+        mirror->positions, args.list.global, 1, domain->atoms.topology_atoms, set->frozen, kept};
+    TS_LAUNCH(domain->device, keep_fixed_charges, cluster_first_slot(args.first_cluster + count), &keep);
+    mirror->positions = kept;
+    args.charge_scale = -args.charge_scale;
+    args.lj = NO_LJ;
+    TS_LAUNCH(domain->device, pair_forces, count, &args);
+}
+
 void nonbonded_add_forces(struct nonbonded *nonbonded, int index, enum pair_zone zone, bool prune, enum wanted wanted)
 {
     struct device *device = nonbonded->domain->device;
@@ -283,4 +315,6 @@ void nonbonded_add_forces(struct nonbonded *nonbonded, int index, enum pair_zone
         TS_LAUNCH(device, prune_pairs, count, &pruning);
     }
     TS_LAUNCH(device, pair_forces, count, &args);
+    if (set->frozen && wanted != WANT_FORCES)
+        subtract_frozen_pairs(nonbonded->domain, set, zone, count, args);
 }

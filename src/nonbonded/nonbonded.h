@@ -26,10 +26,14 @@ struct nonbonded;
 bool nonbonded_accepts(const struct topology *topology, struct error *error);
 bool atom_has_lj(const struct topology *topology, int atom);
 
-/* Gives the domain's atoms their mirrors. */
+/* Gives the domain's atoms their mirrors. `frozen` is NULL, or marks the atoms whose pairs are left out. */
 struct nonbonded *nonbonded_create(struct domain *domain, const struct topology *topology, int copies,
-                                   const struct nonbonded_physics *physics, const struct nonbonded_plan *plan);
+                                   const struct nonbonded_physics *physics, const struct nonbonded_plan *plan,
+                                   const bool *frozen);
 void nonbonded_destroy(struct nonbonded *nonbonded);
+
+/* A search or nonbonded_make_room changes it. */
+const struct pair_list *nonbonded_list(const struct nonbonded *nonbonded, int list);
 
 /* Collective, after domain_repartition. A list that does not fit raises FAULT_LIST_FULL; nonbonded_make_room then
    prepares for another try. With one rank, nothing waits for the device. */
