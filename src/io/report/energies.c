@@ -27,10 +27,15 @@ static struct numbers column(const struct energies *energies, const char *name)
     return (struct numbers){0};
 }
 
-/* Runs begin with minimisation and heating, so statistics leave out the first half. */
-static struct numbers second_half(struct numbers all)
+/* Runs begin with minimisation and heating, so statistics leave out the first half of the time. */
+static struct numbers second_half(const struct energies *energies, struct numbers all)
 {
-    return (struct numbers){all.values + all.count / 2 * all.stride, all.count - all.count / 2, all.stride};
+    const double *times = energies->sample.times;
+    int64_t first = all.count - 1;
+    double middle = (times[0] + times[first]) / 2;
+    while (first > 0 && times[first - 1] >= middle && times[first - 1] <= times[first])
+        first--;
+    return (struct numbers){all.values + first * all.stride, all.count - first, all.stride};
 }
 
 /* Exact for a constant, whose deviation then reads 0. */
@@ -54,7 +59,7 @@ static void draw_quantity(const struct energies *energies, const char *title, co
 {
     if (!values.values)
         return;
-    struct numbers late = second_half(values);
+    struct numbers late = second_half(energies, values);
     char *caption = memory_format("Second half: mean %.6g %s, standard deviation %.3g", mean(late), unit,
                                   sqrt(covariance(late, late)));
     figure_curves(energies->page, &(struct labels){.title = title, .caption = caption, .x = TIME_LABEL, .y = unit},
@@ -89,11 +94,11 @@ static void draw_density(const struct energies *energies, double mass)
 
 static void draw_drift(const struct energies *energies)
 {
-    struct numbers total = column(energies, "TOTAL"), times = second_half(sample_times(&energies->sample));
+    struct numbers total = column(energies, "TOTAL"), times = second_half(energies, sample_times(&energies->sample));
     double spread = covariance(times, times);
     if (!total.values || !(spread > 0))
         return;
-    total = second_half(total);
+    total = second_half(energies, total);
     double slope = covariance(times, total) / spread, mean_total = mean(total), mean_time = mean(times);
     double *points = TS_NEW(double, 2 * total.count);
     for (int64_t i = 0; i < total.count; i++) {
