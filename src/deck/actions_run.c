@@ -91,12 +91,8 @@ static bool pass_frame(struct session *session, bool load, struct error *error)
     bool at_end = session->next_frame == trajectory_frame_count(session->frames), ok = true;
     if (!at_end && load) {
         struct frame frame = {0};
-        ok = trajectory_read(session->frames, session->next_frame, &frame, error);
-        /* Trajectories hold no origin, and a system without a cell must not gain one. */
-        frame.cell.origin = session->start_cell.origin;
-        if (cell_periodic_axes(&session->start_cell) < 3)
-            frame.cell = (struct cell){0};
-        ok = ok && run_load_frame(session->run, &frame, error);
+        ok = trajectory_read(session->frames, session->next_frame, &frame, error) &&
+             run_load_frame(session->run, &frame, error);
         frame_clear(&frame);
     }
     session->next_frame += !at_end;

@@ -16,7 +16,6 @@ const struct keyword integration_keywords[] = {
         .unit = "steps", .initial = "20", POSITIVE),
     KEY("rigidBonds", physics.rigid, "Hold water, or water and all bonds to hydrogen, rigid",
         .choices = "none water all"),
-    KEY("rigidTolerance", physics.rigid_tolerance, "Error allowed in a rigid bond", .unit = "Å", POSITIVE),
     KEY("COMmotion", physics.keep_com_motion, "Keep the first velocity of the centre of mass"),
     KEY("zeroMomentum", physics.zero_momentum, "Keep removing the total momentum"),
     KEY("seed", physics.seed, "Seed of all random numbers", .implied = "a new one for each run", NOT_NEGATIVE),

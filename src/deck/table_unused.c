@@ -5,9 +5,9 @@ static const char balance[] = "Load balance and layout on processors";
 static const char placement[] = "What NAMD runs on a GPU";
 static const char planning[] = "Planning of Fourier transforms";
 static const char reporting[] = "Cost of reporting";
-static const char solvers[] = "Choice and tuning of solvers: water uses SETTLE, constraints are iterated "
-                              "until they hold, Langevin dynamics is BAOAB, and the minimiser sizes its own steps";
-static const char virial[] = "Which virial drives the barostat. Both have the same mean, and the log has both";
+static const char solvers[] = "Solvers: water uses SETTLE, other rigid bonds converge to single precision, "
+                              "Langevin dynamics is BAOAB, and the minimiser sizes its own steps";
+static const char virial[] = "Which pressure drives a barostat: always the group pressure, whose mean is the same";
 static const char readers[] = "Choice of readers; lone pairs are always built";
 
 const struct keyword hint_keywords[] = {
@@ -63,6 +63,7 @@ const struct keyword hint_keywords[] = {
     HINT("outputCudaTiming", reporting),
     HINT("nsPerDay", reporting),
     HINT("useSettle", solvers),
+    HINT("rigidTolerance", solvers),
     HINT("rigidIterations", solvers),
     HINT("rigidDieOnError", solvers),
     HINT("langevinBAOAB", solvers),
