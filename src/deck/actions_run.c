@@ -10,26 +10,29 @@ static bool parse_last_word(const struct call *call, struct keyword form, struct
     return value_parse(&form, call->words[call->count - 1], value, error) && value_check_range(&form, value, error);
 }
 
-bool act_minimize(const struct call *call, struct error *error)
+static bool take_steps(const struct call *call, bool minimizing, struct error *error)
 {
+    struct session *session = call->session;
     struct value steps;
     if (!parse_last_word(call, (struct keyword){.type = TYPE_STEP, NOT_NEGATIVE}, &steps, error))
         return false;
-    call->session->has_run = true;
-    return run_minimize(call->session->run, steps.whole, error);
+    if (!session->has_run && entries_have(&session->entries, "numsteps"))
+        printf("Info: numsteps has no effect in a deck that calls %s\n", call->command->name);
+    session->has_run = true;
+    return minimizing ? run_minimize(session->run, steps.whole, error)
+                      : run_dynamics(session->run, steps.whole, call->count == 1, error);
+}
+
+bool act_minimize(const struct call *call, struct error *error)
+{
+    return take_steps(call, true, error);
 }
 
 bool act_run(const struct call *call, struct error *error)
 {
-    struct value steps;
     if (call->count == 2 && strcmp(call->words[0], "norepeat"))
         return call_misused(call, error);
-    if (call->session->request.minimization)
-        return act_minimize(call, error);
-    if (!parse_last_word(call, (struct keyword){.type = TYPE_STEP, NOT_NEGATIVE}, &steps, error))
-        return false;
-    call->session->has_run = true;
-    return run_dynamics(call->session->run, steps.whole, call->count == 1, error);
+    return take_steps(call, call->session->request.minimization, error);
 }
 
 bool act_reinitvels(const struct call *call, struct error *error)

@@ -44,6 +44,10 @@ static const struct keyword_pair overrides[] = {
     {"vdwGeometricSigma", "amber", "a prmtop holds pairs that are combined already"},
     {"paraTypeCharmm", "amber", "a prmtop holds its own parameters"},
     {"paraTypeCharmm", "gromacs", "a .top file holds its own parameters"},
+    {"paraTypeXplor", "amber", "a prmtop holds its own parameters"},
+    {"paraTypeXplor", "gromacs", "a .top file holds its own parameters"},
+    {"waterModel", "amber", "a prmtop holds its own water model"},
+    {"waterModel", "gromacs", "a .top file holds its own water model"},
     {"colvarsInput", "colvars", "fixed restraints have no state"},
 };
 
@@ -67,9 +71,15 @@ static void check_conflicts(struct entries *entries)
 
 void rules_log_unused(const struct entries *entries)
 {
+    static const char *const of_barostats[] = {"useFlexibleCell", "useConstantRatio", "useConstantArea",
+                                               "surfaceTensionTarget", "fixCellDims"};
     for (int i = 0; i < TS_COUNT(overrides); i++)
         if (in_use(entries, overrides[i].one) && in_use(entries, overrides[i].other))
             printf("Info: %s has no effect beside %s: %s\n", overrides[i].one, overrides[i].other, overrides[i].reason);
+    bool has_barostat = in_use(entries, "langevinPiston") || in_use(entries, "BerendsenPressure");
+    for (int i = 0; !has_barostat && i < TS_COUNT(of_barostats); i++)
+        if (entries_is_on(entries, keyword_named(of_barostats[i])))
+            printf("Info: %s has no effect while no barostat is on\n", of_barostats[i]);
     const struct entry *interval = entries_find(entries, keyword_named("nonbondedFreq"));
     if (interval && interval->value.whole > 1)
         printf("Info: Short-range forces are evaluated at every step, although nonbondedFreq is %s\n", interval->text);

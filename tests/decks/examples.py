@@ -1,7 +1,6 @@
 """Every deck in inputs/ runs, and shows what it is meant to show."""
 
 import math
-import re
 import shutil
 from statistics import mean
 
@@ -77,7 +76,8 @@ class Examples(DeckTest):
 
     def test_gromacs(self):
         self.assert_warm(energies(self.run_example("gromacs/nvt.namd")))
-        self.assertTrue(re.search(r"\b[67]\b", self.succeed("info", "gromacs/nvt.xtc")))
+        rows = [line for line in self.succeed("rmsd", "gromacs/nvt.xtc").splitlines() if not line.startswith("#")]
+        self.assertEqual(len(rows), 300 // 50)
 
     def test_gbis(self):
         found = energies(self.run_example("gbis/heat.namd"))

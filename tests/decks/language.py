@@ -87,6 +87,9 @@ class LifeCycle(DeckTest):
         self.assertIn("Warning: without GBIS, these keywords have no effect: alphaCutoff\n", log)
         self.assertIn("Warning: without alch, these keywords have no effect: alchLambda\n", log)
         self.assertIn("not needed here: margin ldbPeriod\n", log)
+        log = self.run_deck(DRY + "useFlexibleCell on\nnumsteps 5\nrun 0")
+        self.assertIn("Info: useFlexibleCell has no effect while no barostat is on\n", log)
+        self.assertIn("Info: numsteps has no effect in a deck that calls run\n", log)
 
     def test_exit_cannot_be_caught(self):
         log = self.run_deck(DRY + "run 1\nset f [open note w]\nputs $f kept\ncatch exit\nprint late")
@@ -121,8 +124,8 @@ class Commands(DeckTest):
         self.assertAlmostEqual(reloaded, first, delta=1e-3)
 
     def test_velocities(self):
-        text = "rescalevels 1000\nrun 0\nrescalevels 2\nrun 0\nreinitvels 0\nrun 0"
-        first, doubled, at_rest = energies(self.run_deck(DRY + "timestep 1e-6\n" + text))["KINETIC"]
+        text = "run 0\nrescalevels 2\nrun 0\nreinitvels 0\nrun 0"
+        first, doubled, at_rest = energies(self.run_deck(DRY + "timestep 0.001\n" + text))["KINETIC"]
         self.assertAlmostEqual(doubled / first, 4, delta=1e-4)
         self.assertAlmostEqual(at_rest, 0, delta=1e-3)
 
