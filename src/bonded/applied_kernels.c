@@ -1,22 +1,18 @@
 #include "bonded/applied.h"
 
+#include "bonded/outside_force.h"
+
 struct push {
     struct dvec3 force;
     double energy;
 };
 
-/* `arm` is the lever of the virial. */
 TS_INLINE void apply(const struct applied_forces_args *a, int atom, struct push push, struct dvec3 arm,
                      enum energy_term term)
 {
-    struct lane3 force = lane3_make((float)push.force.x, (float)push.force.y, (float)push.force.z);
-    force_add(&a->atoms.forces, atom, 1, force, term);
-    if (a->wanted == WANT_FORCES)
-        return;
-    float virial[TENSOR] = {0};
-    lane_add_outer(virial, lane3_make((float)arm.x, (float)arm.y, (float)arm.z), force);
-    tally_add_tensor(a->atoms.tallies, TALLY_VIRIAL, virial, 1);
-    tally_add(a->atoms.tallies, term, (float)push.energy, 1);
+    outside_force_add(&a->atoms, atom, push.force, arm, term, a->wanted);
+    if (a->wanted != WANT_FORCES)
+        tally_add(a->atoms.tallies, term, (float)push.energy, 1);
 }
 
 TS_INLINE struct dvec3 position_of(const struct applied_forces_args *a, int atom)

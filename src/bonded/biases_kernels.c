@@ -1,5 +1,7 @@
 #include "bonded/biases.h"
 
+#include "bonded/outside_force.h"
+
 /* Units in 1 Å and in 1 Å^2. They hold centres within 2,000,000 Å of the origin, and RMSD groups within 32,000 Å. */
 #define CENTRE_UNITS 4398046511104.0
 #define SQUARE_UNITS 8589934592.0
@@ -139,11 +141,6 @@ TS_INLINE void solve_biases_item(const struct solve_biases_args *a, int index)
 
 TS_KERNEL(solve_biases)
 
-TS_INLINE struct lane3 single_precision(struct dvec3 v)
-{
-    return lane3_make((float)v.x, (float)v.y, (float)v.z);
-}
-
 TS_INLINE void apply_biases_item(const struct apply_biases_args *a, int item)
 {
     const struct biases *biases = &a->biases;
@@ -156,13 +153,7 @@ TS_INLINE void apply_biases_item(const struct apply_biases_args *a, int item)
     struct dvec3 push = dvec3_scale(solution->total_force, member.group == 0 ? 1 : -1);
     if (biases->list[member.bias].kind == VARIABLE_RMSD)
         push = dvec3_scale(dvec3_sub(arm, qcp_rotate_back(&solution->rotation, member.reference)), solution->stiffness);
-    struct lane3 force = single_precision(dvec3_scale(push, member.weight));
-    force_add(&biases->atoms.forces, atom, 1, force, ENERGY_MISC);
-    if (biases->wanted == WANT_FORCES)
-        return;
-    float virial[TENSOR] = {0};
-    lane_add_outer(virial, single_precision(arm), force);
-    tally_add_tensor(biases->atoms.tallies, TALLY_VIRIAL, virial, 1);
+    outside_force_add(&biases->atoms, atom, dvec3_scale(push, member.weight), arm, ENERGY_MISC, biases->wanted);
 }
 
 TS_KERNEL(apply_biases)
