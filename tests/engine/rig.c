@@ -178,10 +178,10 @@ void assert_matches_reference(struct rig *rig, enum comparison comparison)
     }
     assert_near(found.potential, sum, 1e-12 * fabs(sum));
     for (int a = 0; comparison == COMPARE_VIRIAL_TOO && cell_periodic_axes(&found.cell) == 3 && a < 3; a++)
-        for (int b = 0; b < 3; b++) {
-            double virial =
-                (found.pressure[a][b] + found.pressure[b][a]) / 2 * cell_volume(&found.cell) / BAR_PER_PRESSURE_UNIT;
-            double expected = (reference.virial[a][b] + reference.virial[b][a]) / 2;
+        for (int b = a; b < 3; b++) {
+            double virial = found.pressure[a][b] * cell_volume(&found.cell) / BAR_PER_PRESSURE_UNIT;
+            double expected = reference.virial[a][b];
+            assert_near(found.pressure[b][a], found.pressure[a][b], 0);
             assert_near(virial, expected,
                         walk * rig->sample.physics.nonbonded.cutoff + SINGLE_PRECISION * fabs(expected));
         }

@@ -39,7 +39,8 @@ void use_piston(struct physics *physics, double pressure, double temperature, do
 double rms_difference(const struct dvec3 *one, const struct dvec3 *other, int count);
 
 /* Compares the engine's current forces and energies with the reference, and the virial too if the atoms rest, nothing
-   is rigid and the time step is too short for them to gain kinetic energy. */
+   is rigid and the time step is too short for them to gain kinetic energy. The engine keeps the virial's upper
+   triangle; the lower differs from it only where applied forces have a torque. */
 enum comparison { COMPARE_FORCES, COMPARE_ENERGIES_TOO, COMPARE_VIRIAL_TOO };
 void assert_matches_reference(struct rig *rig, enum comparison comparison);
 
