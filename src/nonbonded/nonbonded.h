@@ -33,7 +33,7 @@ struct nonbonded *nonbonded_create(struct domain *domain, const struct topology 
 void nonbonded_destroy(struct nonbonded *nonbonded);
 
 /* A search or nonbonded_make_room changes it. */
-const struct pair_list *nonbonded_list(const struct nonbonded *nonbonded, int list);
+const struct pair_list *nonbonded_list(const struct nonbonded *nonbonded, int index);
 
 /* Collective, after domain_repartition. A list that does not fit raises FAULT_LIST_FULL; nonbonded_make_room then
    prepares for another try. With one rank, nothing waits for the device. */
