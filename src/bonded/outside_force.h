@@ -3,7 +3,7 @@
 
 #include "domdec/atoms.h"
 
-/* `arm` is the lever of the virial. Such a force may have a torque, so the virial is made symmetric. */
+/* `arm` is the lever of the virial. */
 TS_INLINE void outside_force_add(const struct atoms *atoms, int atom, struct dvec3 force, struct dvec3 arm,
                                  enum energy_term term, enum wanted wanted)
 {
@@ -11,9 +11,7 @@ TS_INLINE void outside_force_add(const struct atoms *atoms, int atom, struct dve
     force_add(&atoms->forces, atom, 1, f, term);
     if (wanted == WANT_FORCES)
         return;
-    struct lane3 half_arm = lane3_make((float)arm.x / 2, (float)arm.y / 2, (float)arm.z / 2);
     float virial[TENSOR] = {0};
-    lane_add_outer(virial, half_arm, f);
-    lane_add_outer(virial, f, half_arm);
+    lane_add_outer(virial, lane3_make((float)arm.x, (float)arm.y, (float)arm.z), f);
     tally_add_tensor(atoms->tallies, TALLY_VIRIAL, virial, 1);
 }
