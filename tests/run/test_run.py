@@ -19,6 +19,9 @@ import water_box as box
 
 KEPT = Path(__file__).parent / "kept"
 
+# Without a bath, the lattice melts to above 1000 K.
+ENDLESS = "langevin on\nlangevinTemp 300\nlangevinDamping 50\noutputEnergies 1000000\nrun 1000000000"
+
 # The deck kills its own process at a chosen ENERGY line, and writes down what it has been told.
 STAGES = f"""{box.PRESSURE_BATH}{box.EVERY_OUTPUT}
 proc watch {{labels values}} {{
@@ -41,6 +44,25 @@ for {{set i 0}} {{$i < 2}} {{incr i}} {{
 revert
 run 300
 print told $told"""
+
+HEIGHT_RESTRAINT = """colvarsTrajFrequency 10
+colvar {
+    name height
+    distanceZ {
+        main {
+            atomsFile water.pdb
+            atomsCol O
+            atomsColValue 1.0
+        }
+        ref { dummyAtom ( 0, 0, 0 ) }
+    }
+}
+harmonic {
+    colvars height
+    centers -4
+    forceConstant 4
+}
+"""
 
 
 def told(log):
@@ -117,6 +139,24 @@ class Outputs(Case):
         for one, other in ((kept, reverted), (kept, from_files), (start, restarted)):
             self.assertAlmostEqual(one, other, delta=0.01)  # Single-precision sums in another order.
 
+    def test_pulling_is_logged_in_piconewtons(self):
+        pull = "SMD on\nSMDFile water.pdb\nSMDk 10\nSMDVel 0.01\nSMDDir 0 0 1\nSMDOutputFreq 10\n"
+        log = tessera.run(self.deck(pull + "outputEnergies 20\nrun 20"))
+        lines = [[float(word) for word in line.split()[1:]] for line in log.splitlines() if line.startswith("SMD ")]
+        self.assertEqual([line[0] for line in lines], [0, 10, 20])
+        force = lines[-1][6] / 69.479
+        self.assertAlmostEqual(force**2 / 20, box.energies(log)["MISC"][-1], delta=1e-3)
+
+    def test_collective_variables_are_recorded(self):
+        folder = self.deck("colvars on\ncolvarsConfig height.col\noutputEnergies 20\nrun 20")
+        (folder / "height.col").write_text(HEIGHT_RESTRAINT)
+        energy = box.energies(tessera.run(folder))["MISC"][-1]
+        heading, *rows = (line.split() for line in (folder / "out.colvars.traj").read_text().splitlines())
+        self.assertEqual(heading, ["#", "step", "height"])
+        self.assertEqual([row[0] for row in rows], ["0", "10", "20"])
+        self.assertAlmostEqual(2 * (float(rows[-1][1]) + 4) ** 2, energy, delta=1e-3)
+        self.assertIn(f"x {rows[-1][1]}", (folder / "out.colvars.state").read_text())
+
     def test_a_second_run_moves_the_first_to_backups(self):
         folder = self.deck(box.EVERY_OUTPUT + "run 60")
         tessera.run(folder)
@@ -127,7 +167,7 @@ class Outputs(Case):
         self.assertTrue((folder / "out.backup-2.dcd").exists())
 
     def test_a_prefix_serves_one_run_at_a_time(self):
-        folder = self.deck("outputEnergies 100\ndcdFreq 100\nrun 1000000000")
+        folder = self.deck(f"dcdFreq 100\n{ENDLESS}")
         with tessera.start(folder) as first:
             try:
                 self.assertTrue(any(line.startswith("ENERGY:") for line in first.stdout))
@@ -174,7 +214,7 @@ class Resuming(Case):
         self.finish(folder)
 
     def test_the_time_limit_stops_at_a_checkpoint(self):
-        folder = self.deck("outputEnergies 1000000\nrun 1000000000")
+        folder = self.deck(ENDLESS)
         self.assertIn("Stopped by --max-time", tessera.run(folder, "--max-time", "0:00:01", status=box.STOPPED))
         self.assertGreater(box.checkpoint_place(folder), (0, 0))
 
