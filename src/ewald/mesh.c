@@ -1,7 +1,7 @@
 #include "ewald/mesh.h"
 
 #include "base/memory.h"
-#include "ewald/influence.h"
+#include "ewald/small_grid.h"
 #include "ewald/spread.h"
 
 #include <stdlib.h>
@@ -95,7 +95,8 @@ struct mesh *mesh_create(struct domain *domain, const struct ewald_plan *plan, c
     mesh->charges = TS_DEVICE_NEW(device, int32_t, mesh->points);
     mesh->values = TS_DEVICE_NEW(device, float, mesh->points);
     mesh->modes = TS_DEVICE_NEW(device, struct complex_float, mesh->mode_count);
-    mesh->fft = fft_create(device, size, mesh->values, mesh->modes);
+    if (!device->is_gpu || !small_grid_suits(size))
+        mesh->fft = fft_create(device, size, mesh->values, mesh->modes);
     return mesh;
 }
 
@@ -126,6 +127,12 @@ void mesh_spread(struct mesh *mesh)
 static void solve(struct mesh *mesh, const struct influence *influence)
 {
     struct device *device = mesh->domain->device;
+#ifdef TS_HAVE_CUDA
+    if (!mesh->fft) {
+        small_grid_solve(device, &(struct small_grid_args){*influence, mesh->charges, mesh->modes, mesh->values});
+        return;
+    }
+#endif
     TS_LAUNCH(device, take_charges, mesh->points / 4, &((struct take_charges_args){mesh->charges, mesh->values}));
     fft_forward(mesh->fft);
     TS_LAUNCH(device, solve_modes, mesh->mode_count, &((struct solve_modes_args){*influence, mesh->modes}));
