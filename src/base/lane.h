@@ -11,9 +11,9 @@
 #include "base/lane_scalar.h"
 #endif
 
-TS_INLINE lane lane_abs(lane a)
+TS_INLINE lane lane_saturate(lane a)
 {
-    return lane_max(a, -a);
+    return lane_min(a, lane_set(1));
 }
 
 TS_INLINE bool lane_any(lane_mask mask)

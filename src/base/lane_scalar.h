@@ -71,14 +71,20 @@ TS_INLINE lane lane_max(lane a, lane b)
     return TS_ON_GPU ? fmaxf(a, b) : float_max(a, b);
 }
 
-/* The smaller of a and 1, for a >= 0. After a multiply-add it costs a GPU nothing. */
-TS_INLINE lane lane_saturate(lane a)
+/* The smaller of a b + c and 1, if that is not negative. On a GPU the limit costs nothing. */
+TS_INLINE lane lane_fma_saturated(lane a, lane b, lane c)
 {
 #ifdef __CUDA_ARCH__
-    return __saturatef(a);
+    asm("fma.rn.ftz.sat.f32 %0, %1, %2, %0;" : "+f"(c) : "f"(a), "f"(b));
+    return c;
 #else
-    return float_min(a, 1);
+    return float_min(a * b + c, 1);
 #endif
+}
+
+TS_INLINE lane lane_abs(lane a)
+{
+    return fabsf(a);
 }
 
 TS_INLINE lane lane_rsqrt(lane a)

@@ -150,9 +150,14 @@ TS_INLINE float lane_sum(lane a)
 #include "base/lane_portable.h"
 #endif
 
-TS_INLINE lane lane_saturate(lane a)
+TS_INLINE lane lane_fma_saturated(lane a, lane b, lane c)
 {
-    return lane_min(a, lane_set(1));
+    return lane_min(lane_fma(a, b, c), lane_set(1));
+}
+
+TS_INLINE lane lane_abs(lane a)
+{
+    return (lane)((ilane)a & INT32_MAX);
 }
 
 /* Lane l is row l / 4 of the vector that holds rows l % 4, l % 4 + 4, ... */

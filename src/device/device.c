@@ -42,7 +42,7 @@ void device_destroy(struct device *device)
 {
     if (!device)
         return;
-    device_free(device, device->scratch);
+    device_free_all(device, device->scratch, STREAM_COUNT);
     if (device->is_gpu)
         ON_GPU(cuda_close(device));
     free(device);
@@ -132,6 +132,7 @@ void device_wait(struct device *device)
 
 void device_use_stream(struct device *device, enum stream stream)
 {
+    device->current = stream;
     device->stream = device->streams[stream];
 }
 
@@ -148,8 +149,9 @@ void device_reserve_scan(struct device *device, int count)
         ON_GPU(bytes = cuda_scan_bytes(count));
     if (bytes <= device->scratch_bytes)
         return;
-    device_free(device, device->scratch);
-    device->scratch = device_allocate(device, bytes, 1);
+    device_free_all(device, device->scratch, STREAM_COUNT);
+    for (int stream = 0; stream < STREAM_COUNT; stream++)
+        device->scratch[stream] = device_allocate(device, bytes, 1);
     device->scratch_bytes = bytes;
 }
 

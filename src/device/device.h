@@ -21,7 +21,8 @@ struct device {
     size_t bytes_allocated; /* In all, including what was freed since. */
     void *stream;           /* The current cudaStream_t. */
     void *streams[STREAM_COUNT], *event;
-    void *scratch; /* For scans. */
+    void *scratch[STREAM_COUNT]; /* For scans, which streams may run at once. */
+    enum stream current;
     size_t scratch_bytes;
 };
 

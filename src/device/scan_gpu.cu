@@ -14,6 +14,7 @@ size_t cuda_scan_bytes(int count)
 void cuda_scan(struct device *device, int32_t *sums, const int32_t *values, int count)
 {
     size_t bytes = device->scratch_bytes;
-    cuda_check(cub::DeviceScan::ExclusiveSum(device->scratch, bytes, values, sums, count, (cudaStream_t)device->stream),
+    cuda_check(cub::DeviceScan::ExclusiveSum(device->scratch[device->current], bytes, values, sums, count,
+                                             (cudaStream_t)device->stream),
                "a scan");
 }

@@ -17,7 +17,8 @@ struct wave_sums {
     complex_float cosine, sine;
 };
 
-static __device__ __forceinline__ wave_sums sum_wave(const complex_float *data, int stride, int count, int k, const complex_float *turns, int size)
+static __device__ __forceinline__ wave_sums sum_wave(const complex_float *data, int stride, int count, int k,
+                                                     const complex_float *turns, int size)
 {
     wave_sums sums = {{0, 0}, {0, 0}};
     unsigned phase = 0;
@@ -48,13 +49,16 @@ static __global__ void __launch_bounds__(BLOCK) forward_planes(int width, const 
 {
     TS_DYNAMIC_SHARED(complex_float, rows);
     __shared__ complex_float turns_y[LONGEST_SMALL_GRID], turns_z[LONGEST_SMALL_GRID], columns[2 * BLOCK];
-    const int ny = a.influence.size[1], nz = a.influence.size[2], half = nz / 2 + 1, x = blockIdx.x % a.influence.size[0];
-    const int k = threadIdx.x / width, column = threadIdx.x % width, kz = blockIdx.x / a.influence.size[0] * width + column;
+    const int ny = a.influence.size[1], nz = a.influence.size[2], half = nz / 2 + 1,
+              x = blockIdx.x % a.influence.size[0];
+    const int k = threadIdx.x / width, column = threadIdx.x % width,
+              kz = blockIdx.x / a.influence.size[0] * width + column;
     const int32_t *plane = a.charges + x * ny * nz;
 #pragma unroll 4
     for (int at = threadIdx.x; at < ny / 2 * nz; at += BLOCK) {
         int pair = (int)(((float)at + 0.5f) / (float)nz);
-        complex_float both = {(float)plane[at + pair * nz] / CHARGE_UNITS, (float)plane[at + pair * nz + nz] / CHARGE_UNITS};
+        complex_float both = {(float)plane[at + pair * nz] / CHARGE_UNITS,
+                              (float)plane[at + pair * nz + nz] / CHARGE_UNITS};
         rows[at + pair] = both;
     }
     fill_turns(turns_y, ny);
@@ -93,7 +97,8 @@ static __global__ void __launch_bounds__(BLOCK) solve_lines(int width, const __g
     wave_sums sums = sum_wave(charges + column, width, outputs ? nx : 0, k, turns, nx);
 #pragma unroll 1
     for (int side = 0; side < outputs; side++)
-        potentials[(side ? nx - k : k) * width + column] = influence_apply(&a.influence, (side ? nx - k : k) * lines + line, combined(sums, side ? 1 : -1));
+        potentials[(side ? nx - k : k) * width + column] =
+            influence_apply(&a.influence, (side ? nx - k : k) * lines + line, combined(sums, side ? 1 : -1));
     __syncthreads();
     sums = sum_wave(potentials + column, width, outputs ? nx : 0, k, turns, nx);
     for (int side = 0; side < outputs; side++)
@@ -105,7 +110,8 @@ static __global__ void __launch_bounds__(BLOCK) backward_planes(int height, cons
 {
     TS_DYNAMIC_SHARED(complex_float, plane);
     __shared__ complex_float turns_y[LONGEST_SMALL_GRID], turns_z[LONGEST_SMALL_GRID], rows[BLOCK];
-    const int ny = a.influence.size[1], nz = a.influence.size[2], half = nz / 2 + 1, x = blockIdx.x % a.influence.size[0];
+    const int ny = a.influence.size[1], nz = a.influence.size[2], half = nz / 2 + 1,
+              x = blockIdx.x % a.influence.size[0];
     const int row = threadIdx.x / half, k = threadIdx.x % half, first = blockIdx.x / a.influence.size[0] * height;
 #pragma unroll 4
     for (int at = threadIdx.x; at < ny * half; at += BLOCK)
@@ -137,7 +143,9 @@ void small_grid_solve(struct device *device, const small_grid_args *args)
 {
     const int *size = args->influence.size, half[3] = {size[0] / 2 + 1, size[1] / 2 + 1, size[2] / 2 + 1};
     int width = BLOCK / half[1], lines = BLOCK / half[0], height = BLOCK / (2 * half[2]);
-    TS_LAUNCH_BLOCKS(device, forward_planes, size[0] * divide_up(half[2], width), BLOCK, size[1] / 2 * (size[2] + 1) * sizeof(complex_float), width, *args);
+    TS_LAUNCH_BLOCKS(device, forward_planes, size[0] * divide_up(half[2], width), BLOCK,
+                     size[1] / 2 * (size[2] + 1) * sizeof(complex_float), width, *args);
     TS_LAUNCH_BLOCKS(device, solve_lines, divide_up(size[1] * half[2], lines), BLOCK, 0, lines, *args);
-    TS_LAUNCH_BLOCKS(device, backward_planes, size[0] * divide_up(half[1], height), BLOCK, size[1] * half[2] * sizeof(complex_float), height, *args);
+    TS_LAUNCH_BLOCKS(device, backward_planes, size[0] * divide_up(half[1], height), BLOCK,
+                     size[1] * half[2] * sizeof(complex_float), height, *args);
 }

@@ -20,9 +20,10 @@ static __device__ __forceinline__ brick find_brick(const mesh_grid &grid, point 
         origin[axis] = grid_place_of(point_at(first, axis), size).point;
         int apart = place[axis].point - origin[axis];
         relative[axis] = apart + (2 * apart < -size ? size : 2 * apart >= size ? -size : 0);
-        int low = warp_min(relative[axis]), negated_high = warp_min(-relative[axis]);
+        /* Negate here: ptxas 13.0 drops a negation from a chain of integer max on sm_90. */
+        int low = warp_min(relative[axis]), high = -warp_min(-relative[axis]);
         if (threadIdx.x % WARP == 0)
-            bounds[threadIdx.x / WARP][axis] = low, bounds[threadIdx.x / WARP][axis + 3] = negated_high;
+            bounds[threadIdx.x / WARP][axis] = low, bounds[threadIdx.x / WARP][axis + 3] = high;
     }
     __syncthreads();
     brick found;
@@ -31,7 +32,7 @@ static __device__ __forceinline__ brick find_brick(const mesh_grid &grid, point 
         int low = 0, high = 0;
         TS_UNROLL
         for (int warp = 0; warp < BLOCK / WARP; warp++)
-            low = min(low, bounds[warp][axis]), high = max(high, -bounds[warp][axis + 3]);
+            low = min(low, bounds[warp][axis]), high = max(high, bounds[warp][axis + 3]);
         relative[axis] -= low;
         found.low[axis] = origin[axis] + low + (origin[axis] + low < 0 ? grid.size[axis] : 0);
         found.size[axis] = high - low + grid.order;
@@ -71,6 +72,21 @@ static __device__ __forceinline__ void transfer_brick(const mesh_grid &grid, con
     }
 }
 
+struct weight {
+    float value, slope;
+};
+
+static __device__ __forceinline__ weight weight_at(const mesh_grid &grid, int order, int k, float s)
+{
+    weight found = {grid.window[order - 1][k] * s + grid.window[order - 2][k], grid.window[order - 1][k]};
+    TS_UNROLL
+    for (int m = order - 3; m >= 0; m--) {
+        found.slope = found.slope * s + found.value;
+        found.value = found.value * s + grid.window[m][k];
+    }
+    return found;
+}
+
 struct axis_weights {
     float value[WINDOW_WIDTH], slope[WINDOW_WIDTH];
 };
@@ -80,13 +96,8 @@ static __device__ __forceinline__ axis_weights weights_at(const mesh_grid &grid,
     axis_weights weights;
     TS_UNROLL
     for (int k = 0; k < order; k++) {
-        float slope = grid.window[order - 1][k], value = slope * s + grid.window[order - 2][k];
-        TS_UNROLL
-        for (int m = order - 3; m >= 0; m--) {
-            slope = slope * s + value;
-            value = value * s + grid.window[m][k];
-        }
-        weights.value[k] = value, weights.slope[k] = slope;
+        weight one = weight_at(grid, order, k, s);
+        weights.value[k] = one.value, weights.slope[k] = one.slope;
     }
     return weights;
 }
@@ -105,13 +116,13 @@ static __device__ __forceinline__ int point_index(const mesh_grid &grid, const b
 static __device__ __forceinline__ void spread_atom(const mesh_grid &grid, int order, const brick &brick, bool in_brick,
                                                    const grid_place place[3], float charge, int32_t *sums)
 {
-    axis_weights x = weights_at(grid, order, place[0].s), y = weights_at(grid, order, place[1].s),
-                 z = weights_at(grid, order, place[2].s);
-    TS_UNROLL
+    axis_weights y = weights_at(grid, order, place[1].s), z = weights_at(grid, order, place[2].s);
+#pragma unroll 1
     for (int i = 0; i < order; i++) {
+        float plane = charge * CHARGE_UNITS * weight_at(grid, order, i, place[0].s).value;
         TS_UNROLL
         for (int j = 0; j < order; j++) {
-            float row = charge * CHARGE_UNITS * x.value[i] * y.value[j];
+            float row = plane * y.value[j];
             TS_UNROLL
             for (int k = 0; k < order; k++)
                 atomicAdd(sums + point_index(grid, brick, in_brick, place, i, j, k), round_to_int32(row * z.value[k]));
@@ -122,11 +133,11 @@ static __device__ __forceinline__ void spread_atom(const mesh_grid &grid, int or
 static __device__ __forceinline__ lane3 gather_atom(const mesh_grid &grid, int order, const brick &brick, bool in_brick,
                                                     const grid_place place[3], const float *potential)
 {
-    axis_weights x = weights_at(grid, order, place[0].s), y = weights_at(grid, order, place[1].s),
-                 z = weights_at(grid, order, place[2].s);
+    axis_weights y = weights_at(grid, order, place[1].s), z = weights_at(grid, order, place[2].s);
     lane3 gradient = lane3_zero();
-    TS_UNROLL
+#pragma unroll 1
     for (int i = 0; i < order; i++) {
+        const weight x = weight_at(grid, order, i, place[0].s);
         lane3 plane = lane3_zero();
         TS_UNROLL
         for (int j = 0; j < order; j++) {
@@ -140,8 +151,8 @@ static __device__ __forceinline__ lane3 gather_atom(const mesh_grid &grid, int o
             plane =
                 lane3_make(plane.x + value * y.value[j], plane.y + value * y.slope[j], plane.z + slope * y.value[j]);
         }
-        gradient = lane3_make(gradient.x + plane.x * x.slope[i], gradient.y + plane.y * x.value[i],
-                              gradient.z + plane.z * x.value[i]);
+        gradient =
+            lane3_make(gradient.x + plane.x * x.slope, gradient.y + plane.y * x.value, gradient.z + plane.z * x.value);
     }
     return gradient;
 }

@@ -55,6 +55,12 @@ TS_INLINE lane pair_distance_squared(struct lane3 d)
     return lane_fma(d.z, d.z, lane_fma(d.y, d.y, lane_fma(d.x, d.x, lane_set(1e-10f))));
 }
 
+/* The same, but at most 1. */
+TS_INLINE lane pair_distance_saturated(struct lane3 d)
+{
+    return lane_fma_saturated(d.z, d.z, lane_fma(d.y, d.y, lane_fma(d.x, d.x, lane_set(1e-10f))));
+}
+
 /* The energy is a / 12 r^12 - b / 6 r^6, and u is at most 1. */
 TS_INLINE struct pair_term lj_term(enum lj_form form, const struct lj_switch *s, lane u, lane inverse, lane a, lane b)
 {
@@ -82,7 +88,7 @@ TS_INLINE struct pair_term lj_term(enum lj_form form, const struct lj_switch *s,
         term.energy = lane_select(u < one, term.energy, zero);
         return term;
     }
-    lane t = lane_saturate(lane_fma(u, lane_set(-s->steepness), lane_set(s->steepness)));
+    lane t = lane_fma_saturated(u, lane_set(-s->steepness), lane_set(s->steepness));
     lane factor = lane_mul(lane_mul(t, t), lane_fma(t, lane_set(-2), lane_set(3)));
     lane slope = lane_mul(lane_fma(-t, t, t), lane_set(12 * s->steepness));
     term.force = lane_fma(term.force, factor, lane_mul(term.energy, slope));

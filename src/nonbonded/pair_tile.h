@@ -122,7 +122,8 @@ TS_INLINE void tile_row(const struct pair_forces_args *a, struct pair_variant va
     lane_mask skipped = (j->mark & 1 << (MARK_SKIPPED + i)) != 0, excluded = (j->mark & 1 << (MARK_EXCLUDED + i)) != 0;
     /* Every term is zero at the cutoff, so a pair beyond it, or one to skip, is put there instead of tested. */
     lane squared = special ? lane_select(skipped, lane_set(1), pair_distance_squared(d)) : pair_distance_squared(d);
-    lane u = lane_saturate(squared), inverse = lane_rsqrt(special ? squared : u), force = zero;
+    lane u = special ? lane_saturate(squared) : pair_distance_saturated(d), inverse = lane_rsqrt(special ? squared : u),
+         force = zero;
     if (has_lj) {
         struct pair_term lj = variant.general && a->force_table
                                   ? tabulated_lj_term(a->force_table, u, inverse, repulsion, attraction)
