@@ -1,4 +1,4 @@
-#include "gromacs/scratch_file.h"
+#include "structure/fixtures.h"
 
 #include "io/gromacs/gromacs.h"
 
@@ -12,7 +12,7 @@ static void reads_and_writes_a_frame(void **state)
     struct topology names, names_again;
     struct frame frame, again;
     struct error error;
-    assert_ok(gromacs_read_gro(FIXTURES "mixture.gro", &names, &frame, &error), &error);
+    assert_ok(gromacs_read_gro(TS_SOURCE_DIR "/tests/gromacs/files/mixture.gro", &names, &frame, &error), &error);
     assert_int_equal(frame.step, 6250);
     assert_near(frame.time, 12.5, 0);
     assert_string_equal(topology_label(&names, 21).text, "SOL4:HW1 (atom 21)");
@@ -23,7 +23,7 @@ static void reads_and_writes_a_frame(void **state)
     /* An internal velocity of 1 is 1 Å in 48.88821 fs. */
     assert_vector(dvec3_scale(frame.velocities[0], 100 / 48.88821), dvec3_make(0.8415, 0.9093, 0.1411), 1e-14);
 
-    struct scratch_path path = scratch_file(state, "copy.gro", "old");
+    struct path path = scratch_path(state, "copy.gro");
     frame.step = INT64_C(1) << 33;
     assert_ok(gromacs_write_gro(path.text, &names, &frame, &error), &error);
     assert_ok(gromacs_read_gro(path.text, &names_again, &again, &error), &error);
@@ -47,11 +47,11 @@ static void reads_and_writes_a_frame(void **state)
 
 static void blank_title_wide_columns_and_overflow(void **state)
 {
-    struct scratch_path path = scratch_file(state, "wide.gro",
-                                            "\r\n2\r\n"
-                                            "99999SOL     OW99999-100.12345-200.00001   3.50000\r\n"
-                                            "*****SOL    HW1*****   0.10000   0.20000   0.30000\r\n"
-                                            "0 0 0");
+    struct path path = write_scratch(state, "wide.gro",
+                                     "\r\n2\r\n"
+                                     "99999SOL     OW99999-100.12345-200.00001   3.50000\r\n"
+                                     "*****SOL    HW1*****   0.10000   0.20000   0.30000\r\n"
+                                     "0 0 0");
     struct topology names;
     struct frame frame;
     struct error error;
@@ -80,7 +80,7 @@ static void mistakes_are_named(void **state)
     for (int i = 0; i < TS_COUNT(cases); i++) {
         struct frame frame;
         struct error error;
-        struct scratch_path path = scratch_file(state, "bad.gro", "%s", cases[i][0]);
+        struct path path = write_scratch(state, "bad.gro", cases[i][0]);
         assert_refused(gromacs_read_gro(path.text, NULL, &frame, &error), &error, cases[i][1]);
         assert_null(frame.positions);
     }

@@ -1,11 +1,14 @@
-#include "gromacs/scratch_file.h"
+#include "structure/fixtures.h"
 
+#include "base/memory.h"
 #include "base/units.h"
 #include "io/gromacs/gromacs.h"
 #include "model/exclusions.h"
 #include "reference/reference.h"
 
 #include <stdlib.h>
+
+#define FIXTURES TS_SOURCE_DIR "/tests/gromacs/files/"
 
 static struct topology read_top(const char *path)
 {
@@ -67,13 +70,16 @@ static void atoms_and_constraints(void **state)
 }
 
 /* Parameters go on line 6, and the molecule's terms on line 14. */
-static struct scratch_path small_top(void **state, int rule, const char *parameters, const char *terms)
+static struct path small_top(void **state, int rule, const char *parameters, const char *terms)
 {
-    return scratch_file(state, "small.top",
-                        "[defaults]\n1 %d\n[ AtomTypes ]\nA 12 0 A 0.2 0.4\nB 1 0 A 0.8 0.9\n%s\n"
-                        "[ molecule-type ]\nmol 1\n[ atoms ]\n1 A 1 R A 1\n2 B 1 R B 1\n3 A 1 R C 1\n4 A 1 R D 1\n%s\n"
-                        "[ system ]\n[ molecules ]\nMOL 2\n",
-                        rule, parameters, terms);
+    char *text =
+        memory_format("[defaults]\n1 %d\n[ AtomTypes ]\nA 12 0 A 0.2 0.4\nB 1 0 A 0.8 0.9\n%s\n"
+                      "[ molecule-type ]\nmol 1\n[ atoms ]\n1 A 1 R A 1\n2 B 1 R B 1\n3 A 1 R C 1\n4 A 1 R D 1\n%s\n"
+                      "[ system ]\n[ molecules ]\nMOL 2\n",
+                      rule, parameters, terms);
+    struct path path = write_scratch(state, "small.top", text);
+    free(text);
+    return path;
 }
 
 static void combination_rules(void **state)
@@ -101,9 +107,9 @@ static void the_closest_dihedral_type_wins(void **state)
         {"A B A A 9 0 1 1\nA B A A 9 0 1 1\nA B A A 9 0 1 -3\nX X X X 9 0 1 4", 2, 3},
     };
     for (int i = 0; i < TS_COUNT(cases); i++) {
-        scratch_file(state, "types.itp", "[ dihedraltypes ]\n%s", cases[i].lines);
+        write_scratch(state, "types.itp", cases[i].lines);
         struct topology topology =
-            read_top(small_top(state, 2, "#include <types.itp>", "[ dihedrals ]\n1 2 3 4 9").text);
+            read_top(small_top(state, 2, "[ dihedraltypes ]\n#include <types.itp>", "[ dihedrals ]\n1 2 3 4 9").text);
         assert_int_equal(topology.dihedral_count, 2 * cases[i].terms);
         assert_int_equal(topology.dihedrals[topology.dihedral_count - 1].n, cases[i].last_n);
         topology_clear(&topology);
@@ -126,7 +132,7 @@ static void conditions_and_macros(void **state)
 
 static void includes_are_found_through_gmxlib(void **state)
 {
-    struct scratch_path path = scratch_file(state, "flexible.top", "#define FLEXIBLE\n#include \"mixture.top\"\n");
+    struct path path = write_scratch(state, "flexible.top", "#define FLEXIBLE\n#include \"mixture.top\"\n");
     struct topology topology;
     struct error error;
     unsetenv("GMXLIB");
@@ -178,11 +184,11 @@ static void mistakes_are_named(void **state)
         {"", "[ molecules ]\nmol 2000000000", ":15: the number of molecules is 2000000000"},
         {"", "[ molecules ]\nmol 10 000", ":15: \"000\" follows the number of molecules"},
     };
-    scratch_file(state, "loop.itp", "#include \"loop.itp\"");
+    write_scratch(state, "loop.itp", "#include \"loop.itp\"");
     for (int i = 0; i < TS_COUNT(cases); i++) {
         struct topology topology;
         struct error error;
-        struct scratch_path path = small_top(state, 2, cases[i].parameters, cases[i].terms);
+        struct path path = small_top(state, 2, cases[i].parameters, cases[i].terms);
         assert_refused(gromacs_read_top(path.text, &topology, &error), &error, cases[i].message);
         assert_null(topology.atoms);
     }
