@@ -12,6 +12,7 @@ DECKS = {
     "charmm/2_nvt.namd",
     "charmm/3_npt.namd",
     "dhfr/quickstart.namd",
+    "dhfr/tryptophan.namd",
     "gbis/heat.namd",
     "gromacs/nvt.namd",
     "membrane/equilibrate.namd",
@@ -45,6 +46,12 @@ class Examples(DeckTest):
         self.assert_warm(energies(log))
         self.assertTrue(0.1 < float(printed(log)[0].split()[-2]) < 1, printed(log))
         self.assertTrue((self.folder / "dhfr/quickstart.h5md").exists())
+
+    def test_tryptophan(self):
+        log = self.run_example("dhfr/tryptophan.namd", "--max-steps", "20")
+        # The protein's field shifts the level by some eV, so this asks only for a bound orbital.
+        self.assertTrue(-15 < float(printed(log)[0].split()[-2]) < 0, printed(log))
+        self.assertIn("/analysis/homo", self.succeed("info", "dhfr/tryptophan.h5md"))
 
     def test_charmm_protocol(self):
         minimized = energies(self.run_example("charmm/1_minimize.namd"))
