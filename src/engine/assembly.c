@@ -101,7 +101,7 @@ static void create_mesh(struct engine *engine)
         total += system_copies(&engine->system) * charge;
     }
     struct split *split = TS_NEW(struct split, 1);
-    split_make(split, plan->split_bandwidth, plan->terms);
+    split_make(split, plan->split_weights, plan->terms);
     engine->plan.nonbonded.split = split->polynomial;
     engine->self_energy = -factor * squares * split->at_zero / (2 * plan->cutoff);
     engine->background = -factor * (total * total - frozen_total * frozen_total) * PI * plan->cutoff * plan->cutoff *

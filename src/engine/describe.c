@@ -17,9 +17,9 @@ static void describe_nonbonded(const struct engine *engine, FILE *log)
                 "Info: Coulomb: prolate mesh Ewald every %d step%s; RMS force error at most %.2g kcal/mol/A (asked: "
                 "%.2g)\n",
                 plan->mesh_interval, plan->mesh_interval == 1 ? "" : "s", ewald->error, plan->accuracy);
-        fprintf(log, "Info: Mesh: pair cutoff %g A, grid %d x %d x %d, order %d, %d terms, bandwidths %.1f and %.1f\n",
+        fprintf(log, "Info: Mesh: pair cutoff %g A, grid %d x %d x %d, order %d, %d terms, window bandwidth %.1f\n",
                 ewald->cutoff, ewald->size[0], ewald->size[1], ewald->size[2], ewald->order, ewald->terms,
-                ewald->split_bandwidth, ewald->window_bandwidth);
+                ewald->window_bandwidth);
     } else if (physics->coulomb != COULOMB_MESH) {
         fprintf(log, "Info: Coulomb: %s at %g A\n",
                 physics->coulomb == COULOMB_SHIFTED ? "shifted to zero" : "truncated", physics->cutoff);

@@ -114,8 +114,9 @@ static bool plan_mesh(const struct planner *planner, struct error *error)
     const struct plan_request *request = planner->request;
     const struct nonbonded_physics *physics = planner->physics;
     struct plan *plan = planner->plan;
-    struct charge_model charges =
-        charge_model_make(planner->topology, planner->positions, plan->domain.survey.density, coulomb_factor(physics));
+    struct charge_model charges = charge_model_make(&(struct charge_request){
+        planner->topology, planner->positions, request->cell, &request->states->position, sizeof *request->states,
+        system_atom_count(request->system), plan->domain.survey.density, coulomb_factor(physics)});
     plan->accuracy =
         fmax(physics->ewald_accuracy > 0 ? physics->ewald_accuracy
                                          : pme_error(&charges, request->cell, physics->cutoff, &physics->pme),

@@ -9,7 +9,7 @@
 #include "nonbonded/nonbonded.h"
 
 /* Plain data. Checkpoints hold it as bytes, and drop it if PLAN_VERSION has changed: raise that with any change. */
-enum { PLAN_VERSION = 1 };
+enum { PLAN_VERSION = 2 };
 
 struct plan {
     struct domain_plan domain;

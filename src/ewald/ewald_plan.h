@@ -2,30 +2,19 @@
 #pragma once
 
 #include "base/error.h"
-#include "ewald/prolate.h"
-#include "model/topology.h"
+#include "ewald/mesh_error.h"
 
-enum { STRUCTURE_POINTS = 64, LEAST_MESH_ORDER = 5, MOST_MESH_ORDER = 8, MOST_GRID_SIZE = 2048 };
+enum { LEAST_MESH_ORDER = 5, MOST_MESH_ORDER = 8, MOST_GRID_SIZE = 2048 };
 
 /* The best accuracy that single precision allows, in kcal/mol/Å. */
 #define FINEST_ACCURACY 1e-4
-
-/* What the error model knows about the charges. */
-struct charge_model {
-    double strength;                    /* Coulomb factor x mean q^2 x the root of the density of atoms. */
-    double structure[STRUCTURE_POINTS]; /* The charge structure factor within molecules, every 0.2 / Å. */
-};
-
-/* `positions` has one copy of the topology, with whole molecules. `density` is in atoms per Å^3. */
-struct charge_model charge_model_make(const struct topology *topology, const struct dvec3 *positions, double density,
-                                      double factor);
 
 /* The estimated RMS force error of smooth PME, in kcal/mol/Å. */
 double pme_error(const struct charge_model *charges, const struct cell *cell, double cutoff,
                  const struct pme_request *request);
 
 struct ewald_plan {
-    double cutoff, split_bandwidth, window_bandwidth;
+    double cutoff, window_bandwidth, split_weights[SPLIT_LONG];
     int terms, order, size[3];
     double error; /* Estimated, with a margin. */
     double cost;  /* Of the mesh alone, in the unit of the costs. */
@@ -36,7 +25,7 @@ struct mesh_costs {
     double per_point;  /* The transforms. */
 };
 
-/* Remembers the splits and windows that it has tried. It borrows `charges` and `cell`. */
+/* Remembers the windows that it has tried. It borrows `charges` and `cell`. */
 struct ewald_planner;
 struct ewald_planner *ewald_planner_create(const struct charge_model *charges, const struct cell *cell, double accuracy,
                                            struct mesh_costs costs);

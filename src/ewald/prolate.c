@@ -92,29 +92,49 @@ static void round_about_centre(double *coefficient, int terms, double centre, fl
     }
 }
 
-/* The density chi(x) = sum of a[m] x^2m: the Legendre series cut short, lowered to vanish at 1, and of integral 1. */
-static void split_density(double bandwidth, int terms, double *a)
+static void add_legendre(double *a, int j, double weight)
 {
-    struct prolate prolate = prolate_make(bandwidth);
-    double integral = 0;
-    for (int j = 0; j <= terms; j++) {
-        double monomial = prolate.coefficient[j] * legendre(2 * j, 0);
-        for (int m = 0; m <= j; m++) {
-            a[m] += monomial;
-            monomial *= -(double)(2 * j - 2 * m) * (2 * j + 2 * m + 1) / ((2 * m + 1) * (2 * m + 2));
-        }
+    double monomial = weight * legendre(2 * j, 0);
+    for (int m = 0; m <= j; m++) {
+        a[m] += monomial;
+        monomial *= -(double)(2 * j - 2 * m) * (2 * j + 2 * m + 1) / ((2 * m + 1) * (2 * m + 2));
     }
-    a[0] -= polynomial_at(a, terms + 1, 1);
-    for (int m = 0; m <= terms; m++)
-        integral += a[m] / (2 * m + 1);
-    for (int m = 0; m <= terms; m++)
-        a[m] /= integral;
 }
 
-void split_make(struct split *split, double bandwidth, int terms)
+/* The density is chi(x) = sum of a[m] x^2m. Its parts P_2j - P_2j+2 vanish at 1, and only the first has an integral. */
+static void add_part(double *a, int part, double weight)
+{
+    add_legendre(a, part, weight);
+    add_legendre(a, part + 1, -weight);
+}
+
+static void transform_density(struct split_transform *transform, const double *a, int terms)
+{
+    const int nodes = 40;
+    *transform = (struct split_transform){0};
+    for (int index = 0; index < nodes; index++) {
+        struct node node = gauss_node(nodes, index);
+        double complex term = node.weight * polynomial_at(a, terms + 1, node.x * node.x);
+        double complex turn = cexp(I * node.x * WAVE_RANGE / WAVE_INTERVALS);
+        for (int row = 0; row <= WAVE_INTERVALS; row++, term *= turn) {
+            transform->value[row] += creal(term);
+            transform->slope[row] -= node.x * cimag(term);
+        }
+    }
+}
+
+void split_transform_of_part(struct split_transform *transform, int part)
+{
+    double a[SPLIT_LONG + 1] = {0};
+    add_part(a, part, 1);
+    transform_density(transform, a, part + 1);
+}
+
+void split_make(struct split *split, const double *weights, int terms)
 {
     double a[SPLIT_LONG + 1] = {0}, force[SPLIT_LONG] = {0}, energy[SPLIT_LONG + 1] = {0};
-    split_density(bandwidth, terms, a);
+    for (int part = 0; part < terms; part++)
+        add_part(a, part, weights[part]);
     *split = (struct split){.polynomial.terms = terms, .at_zero = a[0]};
     for (int m = 0; m <= terms; m++) {
         energy[m] = a[m] / (2 * m + 1);
@@ -130,17 +150,7 @@ void split_make(struct split *split, double bandwidth, int terms)
     for (int m = terms - 1; m > 0; m--)
         rest = fmaf(rest, x, polynomial->force[m]);
     polynomial->force[0] = -1 - rest * x;
-
-    const int nodes = 40;
-    for (int index = 0; index < nodes; index++) {
-        struct node node = gauss_node(nodes, index);
-        double complex term = node.weight * polynomial_at(a, terms + 1, node.x * node.x);
-        double complex turn = cexp(I * node.x * WAVE_RANGE / WAVE_INTERVALS);
-        for (int row = 0; row <= WAVE_INTERVALS; row++, term *= turn) {
-            split->transform.value[row] += creal(term);
-            split->transform.slope[row] -= node.x * cimag(term);
-        }
-    }
+    transform_density(&split->transform, a, terms);
 }
 
 void split_transform_gaussian(struct split_transform *transform, double sharpness)

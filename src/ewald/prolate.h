@@ -1,5 +1,5 @@
 /* Ewald summation with prolate spheroidal functions (Liang, Lu, Barnett, Greengard and Jiang 2025): the split of 1 / r
-   and the window that spreads charges, in double precision on the host. docs/methods.md has the formulas. */
+   and the window that spreads charges, in double precision on the host. docs/ewald.md has the formulas. */
 #pragma once
 
 #include "model/pair_physics.h"
@@ -18,7 +18,11 @@ struct split {
     double second_moment; /* The rest integrates over space to 2 pi cutoff^2 times this. */
 };
 
-void split_make(struct split *split, double bandwidth, int terms);
+/* The split's density is a sum of `terms` fixed polynomials times `weights`, of which the first must be 1. */
+void split_make(struct split *split, const double *weights, int terms);
+
+/* The transform of one of those polynomials. */
+void split_transform_of_part(struct split_transform *transform, int part);
 
 /* The classical split, for comparison; `sharpness` is the Ewald coefficient times the cutoff. */
 void split_transform_gaussian(struct split_transform *transform, double sharpness);

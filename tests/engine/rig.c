@@ -162,12 +162,15 @@ static double assert_forces(struct rig *rig, struct reference *reference)
 }
 
 /* Errors in the forces add up like a random walk: over 1 Å in the energy, and over the cutoff in the virial.
-   The mesh also biases the energy: by at most 1e-5 of it at an accuracy of 1e-4, and in proportion at coarser ones. */
+   The mesh also biases the energy: by at most 1e-5 of it at an accuracy of 1e-4, and in proportion at coarser ones.
+   Samples start on a lattice, whose Bragg reflections carry a virial but no force. There the mesh's errors add up in
+   step, over 1 Å for every atom; docs/ewald.md has the figures. */
 void assert_matches_reference(struct rig *rig, enum comparison comparison)
 {
     struct observables found = rig_measure(rig);
     struct reference reference = rig_reference(rig, rig_read(rig));
     double walk = assert_forces(rig, &reference) * sqrt(reference.atom_count), sum = 0;
+    double in_step = mesh_accuracy(rig) * reference.atom_count;
     for (int term = 0; term < ENERGY_TERMS; term++) {
         double relative = fmax(SINGLE_PRECISION, term == ENERGY_COULOMB ? mesh_accuracy(rig) / 10 : 0);
         double bound = relative * fabs(reference.energy[term]) + (term == ENERGY_COULOMB ? walk : 1e-3);
@@ -183,7 +186,7 @@ void assert_matches_reference(struct rig *rig, enum comparison comparison)
             double expected = reference.virial[a][b];
             assert_near(found.pressure[b][a], found.pressure[a][b], 0);
             assert_near(virial, expected,
-                        walk * rig->sample.physics.nonbonded.cutoff + SINGLE_PRECISION * fabs(expected));
+                        walk * rig->sample.physics.nonbonded.cutoff + in_step + SINGLE_PRECISION * fabs(expected));
         }
     reference_clear(&reference);
 }

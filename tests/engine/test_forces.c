@@ -81,6 +81,38 @@ static void mesh_meets_each_accuracy(void **state)
     }
 }
 
+static struct observables measure_at_accuracy(struct rig *rig, double accuracy)
+{
+    rig->sample.physics.nonbonded.ewald_accuracy = accuracy;
+    rig_configure(rig);
+    return rig_measure(rig);
+}
+
+/* Once the lattice has melted, the force errors add up in the virial like a random walk over the cutoff. */
+static void mesh_leaves_the_pressure_of_a_liquid_unbiased(void **state)
+{
+    struct sample sample = sample_create(rig_mixture());
+    const struct physics resting = sample.physics;
+    sample.physics.timestep = 0.8;
+    use_langevin(&sample.physics, 500, 50);
+    struct rig rig = rig_start(state, sample);
+    rig_advance(&rig, 600);
+    rig.sample.physics = resting;
+    rig.sample.physics.timestep = 1e-3;
+    rig_heat(&rig, 0);
+    struct observables converged = measure_at_accuracy(&rig, 1e-4);
+    const double accuracies[] = {1e-2, 3e-3, 1e-3};
+    for (int i = 0; i < TS_COUNT(accuracies); i++) {
+        struct observables found = measure_at_accuracy(&rig, accuracies[i]);
+        assert_matches_reference(&rig, COMPARE_ENERGIES_TOO);
+        double walk = accuracies[i] * sqrt(sample.frame.atom_count) * resting.nonbonded.cutoff;
+        for (int a = 0; a < 3; a++)
+            assert_near(found.pressure[a][a], converged.pressure[a][a],
+                        walk * BAR_PER_PRESSURE_UNIT / cell_volume(&found.cell));
+    }
+    rig_stop(&rig);
+}
+
 static void dielectric_and_scaling(void **state)
 {
     struct sample sample = at_rest(rig_mixture());
@@ -337,6 +369,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_pair_form_analytic_and_tabulated),
         cmocka_unit_test(mesh_meets_each_accuracy),
+        cmocka_unit_test(mesh_leaves_the_pressure_of_a_liquid_unbiased),
         cmocka_unit_test(dielectric_and_scaling),
         cmocka_unit_test(cell_in_any_orientation_with_split_molecules),
         cmocka_unit_test(cell_narrower_than_twice_the_cutoff),
