@@ -72,13 +72,14 @@ struct search {
     int index; /* Of the window's bandwidth. */
 };
 
-/* The model is a mean over many modes. A small cell has few, so one strong mode can dominate its error, and on fine
-   grids measured errors exceed the model's. */
-static double margin_for(const struct cell *cell, const struct mesh_geometry *geometry)
+/* The model is a mean over many modes. A small cell has few, so one strong mode can dominate its error. Measured errors
+   also outgrow the model's on fine grids and with wide windows. */
+static double margin_for(const struct cell *cell, const struct mesh_geometry *geometry, int order)
 {
-    const double small_volume = 20000, usual_points_per_cutoff = 4;
+    const double small_volume = 20000, usual_points_per_cutoff = 4, per_order = 0.1;
     double fineness = geometry->cutoff / mesh_widest_spacing(geometry) / usual_points_per_cutoff;
-    return MODEL_MARGIN * sqrt(fmax(fineness, 1)) * (1 + fmin(small_volume / cell_volume(cell), 2));
+    return (MODEL_MARGIN + per_order * (order - LEAST_MESH_ORDER)) * sqrt(fmax(fineness, 1)) *
+           (1 + fmin(small_volume / cell_volume(cell), 2));
 }
 
 /* Moves the search and its plan to this window if that lowers the plan's error. */
@@ -95,7 +96,8 @@ static bool try_window(struct search *search, int index, const struct mesh_geome
         **modes = zone_modes_of(window_prolate(plan.order, plan.window_bandwidth));
     }
     struct mesh_trial trial = {planner->parts, plan.terms, *modes, geometry};
-    plan.error = margin_for(planner->cell, geometry) * mesh_force_error(planner->charges, &trial, plan.split_weights);
+    plan.error = margin_for(planner->cell, geometry, plan.order) *
+                 mesh_force_error(planner->charges, &trial, plan.split_weights);
     if (!(plan.error < search->plan->error))
         return false;
     *search->plan = plan;
