@@ -87,6 +87,22 @@ TS_INLINE void shared_add_int32(int32_t *sum, int32_t value)
 #endif
 }
 
+/* A kernel launched after device_overlap_next may start once every block of the one before it has called
+   let_next_kernel_start. Until it has waited, it must not touch what that one reads or writes. */
+TS_INLINE void let_next_kernel_start(void)
+{
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+TS_INLINE void wait_for_previous_kernel(void)
+{
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
 /* Which copy of such a sum is the caller's. */
 TS_INLINE int thread_copy(void)
 {

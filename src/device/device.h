@@ -23,6 +23,7 @@ struct device {
     void *streams[STREAM_COUNT], *event;
     void *scratch[STREAM_COUNT]; /* For scans, which streams may run at once. */
     enum stream current;
+    bool can_overlap, overlap_next;
     size_t scratch_bytes;
 };
 
@@ -56,6 +57,12 @@ void device_download(struct device *device, void *host, const void *from, size_t
 void device_wait(struct device *device);
 
 void device_use_stream(struct device *device, enum stream stream);
+
+/* Lets the next kernel start before its predecessor has finished, where the GPU can: see base/intrinsics.h. */
+static inline void device_overlap_next(struct device *device)
+{
+    device->overlap_next = device->can_overlap;
+}
 
 /* Later work on `waiter` starts after the work now queued on `awaited`. */
 void device_order_streams(struct device *device, enum stream waiter, enum stream awaited);

@@ -27,8 +27,13 @@
 #ifdef __CUDACC__
 #include "device/launch.cuh"
 
+/* A file may ask that this many blocks fit on a multiprocessor, which limits its kernels' registers. */
+#ifndef TS_KERNEL_BLOCKS
+#define TS_KERNEL_BLOCKS 0
+#endif
+
 #define TS_KERNEL(name) \
-    static __global__ void __launch_bounds__(ITEM_BLOCK) \
+    static __global__ void __launch_bounds__(ITEM_BLOCK, TS_KERNEL_BLOCKS) \
         name##_kernel(int count, const __grid_constant__ struct name##_args args) \
     { \
         int item = blockIdx.x * ITEM_BLOCK + threadIdx.x; \

@@ -13,10 +13,12 @@ extern "C" void cuda_check(cudaError_t status, const char *what);
 /* On the current stream. No blocks, no launch. */
 #define TS_LAUNCH_BLOCKS(device, kernel, blocks, threads, shared_bytes, ...) \
     do { \
-        if ((blocks) > 0) { \
-            kernel<<<blocks, threads, shared_bytes, (cudaStream_t)(device)->stream>>>(__VA_ARGS__); \
-            cuda_check(cudaGetLastError(), #kernel); \
-        } \
+        cudaLaunchAttribute overlap = {cudaLaunchAttributeProgrammaticStreamSerialization}; \
+        overlap.val.programmaticStreamSerializationAllowed = 1; \
+        cudaLaunchConfig_t launch = {dim3(blocks), dim3(threads), (size_t)(shared_bytes), (cudaStream_t)(device)->stream, &overlap, (device)->overlap_next}; \
+        (device)->overlap_next = false; \
+        if (launch.gridDim.x > 0) \
+            cuda_check(cudaLaunchKernelEx(&launch, kernel, __VA_ARGS__), #kernel); \
     } while (0)
 
 /* The `shared_bytes` of the launch, aligned to 16. */

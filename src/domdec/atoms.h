@@ -36,6 +36,7 @@ struct atoms {
     struct force_sums forces;
     struct force_sums slow_forces; /* The mesh's when it skips steps; else without arrays. */
     int mirror_count;
+    /* Past mirror_count, one repeats the first with no atom in it, so that a GPU can load from all without a branch. */
     struct mirror mirrors[MIRRORS];
     int32_t *slots[MIRRORS]; /* Of each atom in each mirror. One that is not in it has the spare slot. */
     struct box *box;
@@ -63,7 +64,7 @@ TS_INLINE struct atom_places atoms_places(const struct atoms *atoms, ilane local
     struct atom_places places = {local, {local, local}};
     TS_UNROLL
     for (int m = 0; m < MIRRORS; m++)
-        if (m < atoms->mirror_count)
+        if (TS_ON_GPU || m < atoms->mirror_count)
             places.slot[m] = ilane_gather(atoms->slots[m], local);
     return places;
 }
@@ -96,7 +97,7 @@ TS_INLINE struct lane_rows atoms_collect(const struct atoms *atoms, struct atom_
     force_collect(&atoms->forces, places.local, live, clear, &total);
     TS_UNROLL
     for (int m = 0; m < MIRRORS; m++)
-        if (m < atoms->mirror_count && lane_any(places.slot[m] != SPARE_SLOT))
+        if ((TS_ON_GPU && !clear) || (m < atoms->mirror_count && lane_any(places.slot[m] != SPARE_SLOT)))
             force_collect(&atoms->mirrors[m].forces, places.slot[m], live, clear, &total);
     return total;
 }

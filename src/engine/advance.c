@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-/* Searches between two looks at the cell, and at most between any two stops. */
+/* Searches between two looks at a cell or a temperature that may change, and at most between any two stops. */
 enum { SEARCHES_PER_REVIEW = 4, SEARCHES_PER_STOP = 40 };
 
 void engine_forget_recordings(struct engine *engine)
@@ -107,13 +107,15 @@ static bool is_fully_periodic(const struct engine *engine)
 
 static int review_interval(const struct engine *engine)
 {
-    bool changing = engine->physics.barostat.kind != BAROSTAT_NONE || !is_fully_periodic(engine);
+    bool changing = engine->physics.barostat.kind != BAROSTAT_NONE || !is_fully_periodic(engine) || !engine->physics.thermostat.langevin;
     return engine->plan.search_interval * (changing ? SEARCHES_PER_REVIEW : SEARCHES_PER_STOP);
 }
 
 static bool review_plan(struct engine *engine, struct error *error)
 {
-    bool suits = plan_suits_cell(&engine->plan, &engine->progress.cell);
+    if (!engine->physics.thermostat.langevin)
+        engine_scale_and_note_temperature(engine, 1);
+    bool suits = plan_suits_cell(&engine->plan, &engine->progress.cell) && plan_suits_physics(&engine->plan, &engine->physics, engine->progress.hottest);
     if (suits && is_fully_periodic(engine))
         return true;
     struct atom_state *states = engine_unload(engine);

@@ -54,6 +54,13 @@ static struct edit_result adjust_velocities(struct engine *engine, double factor
     return integrator_edit(engine->integrator, edit);
 }
 
+void engine_scale_and_note_temperature(struct engine *engine, double factor)
+{
+    struct edit_result sums = adjust_velocities(engine, factor, dvec3_make(0, 0, 0));
+    double temperature = 2 * tally_value(&sums.total, TALLY_KINETIC_BEFORE) / (BOLTZMANN * fmax(engine->constants.degrees_of_freedom, 1));
+    engine->progress.hottest = fmax(engine->progress.hottest, fmin(temperature, 1e4));
+}
+
 static void stop_centre_of_mass(struct engine *engine)
 {
     if (engine->physics.keep_com_motion || (engine->physics.fixed_atoms && engine->system.fixed_atom_count > 0))
@@ -170,9 +177,6 @@ bool engine_scale_velocities(struct engine *engine, double factor, struct error 
         integrator_read_velocities(engine->integrator, step, engine->domain->atoms.velocities);
         engine->progress.on_step = true;
     }
-    struct edit_result sums = adjust_velocities(engine, factor, dvec3_make(0, 0, 0));
-    double temperature = 2 * tally_value(&sums.total, TALLY_KINETIC_BEFORE) /
-                         (BOLTZMANN * fmax(engine->constants.degrees_of_freedom, 1));
-    engine->progress.hottest = fmax(engine->progress.hottest, fmin(temperature, 1e4));
+    engine_scale_and_note_temperature(engine, factor);
     return keep_plan_suitable(engine, error);
 }

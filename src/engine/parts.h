@@ -17,7 +17,7 @@ struct progress {
     int64_t on_step;  /* The velocities are those of this step, not of half a step before. */
     int64_t draws;    /* Of velocities on request, so that no two are alike. */
     struct cell cell; /* With three edges. */
-    double hottest;   /* The highest temperature that has been asked for. */
+    double hottest;   /* The highest temperature that has been asked for or met. */
     struct control_memory control;
     double line_step, conjugacy; /* The minimiser's next trial step, and its share of the last direction. */
 };
@@ -130,4 +130,5 @@ struct cell engine_user_cell(const struct engine *engine);
 double engine_potential(const struct engine *engine, double energy[ENERGY_TERMS]);
 
 /* engine.c */
+void engine_scale_and_note_temperature(struct engine *engine, double factor);
 bool engine_redraw(struct engine *engine, double temperature, int64_t draw, struct error *error);

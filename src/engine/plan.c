@@ -60,7 +60,7 @@ static double buffer_for(const struct planner *planner, const struct list_plan *
     double time = (steps - 1) * planner->request->physics->timestep;
     double flight = planner->heavy_speed * time,
            swing = fmin(0.75 * planner->hydrogen_speed * time, 0.35 * sqrt(planner->plan->temperature / 300));
-    double coulomb_multiple = planner->physics->coulomb == COULOMB_PLAIN ? 4
+    double coulomb_multiple = planner->physics->coulomb != COULOMB_MESH ? 3.5
                               : outer                                    ? tune("ZCO", 1.8)
                                                                          : tune("ZCI", 1.2);
     return sqrt(2) * fmax(list->lj ? tune("ZLJ", 2.4) * flight : 0,
@@ -191,6 +191,20 @@ static void plan_intervals(struct plan *plan, const struct physics *physics, con
         plan->mesh_interval--;
 }
 
+static void shorten_intervals_for_cell(const struct planner *planner)
+{
+    const struct cell *cell = planner->request->cell;
+    const struct list_plan widest = {.coulomb = true, .lj = true};
+    struct plan *plan = planner->plan;
+    double quarter = fmin(cell_width(cell, 0), fmin(cell_width(cell, 1), cell_width(cell, 2))) / 4;
+    while (plan->search_interval > 1 && WANDER_PER_BUFFER * buffer_for(planner, &widest, plan->search_interval, true) > quarter) {
+        if (plan->search_interval == plan->prune_interval)
+            plan->search_interval = plan->prune_interval /= 2;
+        else
+            plan->search_interval -= plan->prune_interval;
+    }
+}
+
 static bool plan_forces(struct planner *planner, struct error *error)
 {
     struct plan *plan = planner->plan;
@@ -198,6 +212,7 @@ static bool plan_forces(struct planner *planner, struct error *error)
     count_atoms(planner);
     plan->has_mesh = planner->physics->coulomb == COULOMB_MESH && planner->charged_share > 0;
     plan_intervals(plan, request->physics, &planner->costs);
+    shorten_intervals_for_cell(planner);
     if (!measure_reaches(planner, error))
         return false;
     if (planner->physics->implicit.on)
@@ -272,7 +287,7 @@ bool plan_suits_physics(const struct plan *plan, const struct physics *physics, 
     return same_nonbonded(&own->nonbonded, &physics->nonbonded) && own->timestep == physics->timestep &&
            own->mesh_interval == physics->mesh_interval && own->rigid == physics->rigid &&
            own->fixed_atoms == physics->fixed_atoms && own->fixed_atom_forces == physics->fixed_atom_forces &&
-           temperature < 1.1 * plan->temperature;
+           temperature < 1.2 * plan->temperature;
 }
 
 bool plan_suits_cell(const struct plan *plan, const struct cell *cell)

@@ -12,6 +12,13 @@ static __device__ void fill_turns(complex_float *turns, int size)
         sincospif(__fdiv_rn(2.f * (float)threadIdx.x, (float)size), &turns[threadIdx.x].im, &turns[threadIdx.x].re);
 }
 
+/* The next kernel of the chain finds its place on the GPU while this one works. */
+static __device__ void follow_previous_kernel()
+{
+    wait_for_previous_kernel();
+    let_next_kernel_start();
+}
+
 /* The sums of data[j stride] times the cosine, and times the sine, of 2 pi j k / size. */
 struct wave_sums {
     complex_float cosine, sine;
@@ -54,6 +61,9 @@ static __global__ void __launch_bounds__(BLOCK) forward_planes(int width, const 
     const int k = threadIdx.x / width, column = threadIdx.x % width,
               kz = blockIdx.x / a.influence.size[0] * width + column;
     const int32_t *plane = a.charges + x * ny * nz;
+    fill_turns(turns_y, ny);
+    fill_turns(turns_z, nz);
+    follow_previous_kernel();
 #pragma unroll 4
     for (int at = threadIdx.x; at < ny / 2 * nz; at += BLOCK) {
         int pair = (int)(((float)at + 0.5f) / (float)nz);
@@ -61,8 +71,6 @@ static __global__ void __launch_bounds__(BLOCK) forward_planes(int width, const 
                               (float)plane[at + pair * nz + nz] / CHARGE_UNITS};
         rows[at + pair] = both;
     }
-    fill_turns(turns_y, ny);
-    fill_turns(turns_z, nz);
     __syncthreads();
     if (2 * k < ny && kz < half) {
         wave_sums sums = sum_wave(rows + k * (nz + 1), 1, nz, kz, turns_z, nz);
@@ -86,11 +94,12 @@ static __global__ void __launch_bounds__(BLOCK) solve_lines(int width, const __g
     const int *size = a.influence.size, nx = size[0], lines = size[1] * (size[2] / 2 + 1);
     const int k = threadIdx.x / width, column = threadIdx.x % width, line = blockIdx.x * width + column;
     const int outputs = 2 * k > nx || line >= lines ? 0 : 1 + has_mirror(k, nx);
+    fill_turns(turns, nx);
+    follow_previous_kernel();
     TS_UNROLL
     for (int side = 0; side < 2; side++)
         if (side < outputs)
             charges[(side ? nx - k : k) * width + column] = a.modes[(side ? nx - k : k) * lines + line];
-    fill_turns(turns, nx);
     for (int at = blockIdx.x * BLOCK + threadIdx.x; at < nx * size[1] * size[2] / 4; at += gridDim.x * BLOCK)
         ((int4 *)a.charges)[at] = make_int4(0, 0, 0, 0);
     __syncthreads();
@@ -113,11 +122,12 @@ static __global__ void __launch_bounds__(BLOCK) backward_planes(int height, cons
     const int ny = a.influence.size[1], nz = a.influence.size[2], half = nz / 2 + 1,
               x = blockIdx.x % a.influence.size[0];
     const int row = threadIdx.x / half, k = threadIdx.x % half, first = blockIdx.x / a.influence.size[0] * height;
+    fill_turns(turns_y, ny);
+    fill_turns(turns_z, nz);
+    follow_previous_kernel();
 #pragma unroll 4
     for (int at = threadIdx.x; at < ny * half; at += BLOCK)
         plane[at] = a.modes[x * ny * half + at];
-    fill_turns(turns_y, ny);
-    fill_turns(turns_z, nz);
     __syncthreads();
     if (row < height && 2 * (first + row) <= ny) {
         wave_sums sums = sum_wave(plane + k, half, ny, first + row, turns_y, ny);
@@ -143,9 +153,12 @@ void small_grid_solve(struct device *device, const small_grid_args *args)
 {
     const int *size = args->influence.size, half[3] = {size[0] / 2 + 1, size[1] / 2 + 1, size[2] / 2 + 1};
     int width = BLOCK / half[1], lines = BLOCK / half[0], height = BLOCK / (2 * half[2]);
+    device_overlap_next(device);
     TS_LAUNCH_BLOCKS(device, forward_planes, size[0] * divide_up(half[2], width), BLOCK,
                      size[1] / 2 * (size[2] + 1) * sizeof(complex_float), width, *args);
+    device_overlap_next(device);
     TS_LAUNCH_BLOCKS(device, solve_lines, divide_up(size[1] * half[2], lines), BLOCK, 0, lines, *args);
+    device_overlap_next(device);
     TS_LAUNCH_BLOCKS(device, backward_planes, size[0] * divide_up(half[1], height), BLOCK,
                      size[1] * half[2] * sizeof(complex_float), height, *args);
 }

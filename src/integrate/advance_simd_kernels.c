@@ -1,26 +1,48 @@
+#define TS_KERNEL_BLOCKS 4
 #include "integrate/dynamics.h"
 
 /* No pair list survives an atom that moves this far in a step, in Å; hydrogen would be at some million K. */
 #define LONGEST_MOVE 1.5f
 
-TS_INLINE struct lane3 friction_change(const struct advance_groups_args *a, const struct term_batch *term,
-                                       const struct loaded_group *g, int k, int64_t step)
+/* The friction on each atom, and the random change of its velocity. */
+struct bath {
+    lane kept[LARGEST_GROUP];
+    struct lane3 push[LARGEST_GROUP];
+};
+
+TS_INLINE void draw_bath(const struct advance_groups_args *a, const struct term_batch *term, enum group_kind kind, int64_t step, struct bath *bath)
 {
-    lane_mask hydrogen = (term->word[WORD_HYDROGENS] & 1 << k) != 0;
-    lane kept = lane_select(hydrogen, lane_set(a->hydrogen.kept), lane_set(a->heavy.kept));
-    lane noise = lane_select(hydrogen, lane_set(a->hydrogen.noise), lane_set(a->heavy.noise));
+    lane noise[LARGEST_GROUP];
+    TS_UNROLL_ON_GPU
+    for (int k = 0; k < group_size(kind); k++) {
+        lane_mask hydrogen = (term->word[WORD_HYDROGENS] & 1 << k) != 0;
+        bath->kept[k] = lane_select(hydrogen, lane_set(a->hydrogen.kept), lane_set(a->heavy.kept));
+        noise[k] = lane_select(hydrogen, lane_set(a->hydrogen.noise), lane_set(a->heavy.noise));
+    }
     for (int l = 0; a->friction_of && l < LANES; l++) {
         const struct atoms *atoms = &a->source.atoms;
-        struct friction own = a->friction_of[atoms->coarse[ilane_at(term->word[k], l)].global % atoms->topology_atoms];
-        lane_put(&kept, l, own.kept);
-        lane_put(&noise, l, own.noise);
+        TS_UNROLL_ON_GPU
+        for (int k = 0; k < group_size(kind); k++) {
+            struct friction own = a->friction_of[atoms->coarse[ilane_at(term->word[k], l)].global % atoms->topology_atoms];
+            lane_put(&bath->kept[k], l, own.kept);
+            lane_put(&noise[k], l, own.noise);
+        }
     }
-    struct lane3 change = lane3_scale(g->velocity[k], kept - 1.f);
-    if (!lane_any(noise != 0.f))
-        return change;
-    struct random_stream stream = {a->seed, step, RANDOM_LANGEVIN + 256U * k};
-    return lane3_add_scaled(change, noise * lane_sqrt(g->rigid.inverse_mass[k]),
-                            random_normal(stream, term->word[WORD_GLOBAL]));
+    TS_UNROLL_ON_GPU
+    for (int k = 0; k < group_size(kind); k++) {
+        struct random_stream stream = {a->seed, step, RANDOM_LANGEVIN + 256U * k};
+        bath->push[k] = TS_ON_GPU || lane_any(noise[k] != 0.f) ? lane3_scale(random_normal(stream, term->word[WORD_GLOBAL]), noise[k]) : lane3_zero();
+    }
+}
+
+/* Both the velocities and their changes are kept from stretching constraints, so the friction is exact on the rest. */
+TS_INLINE void apply_bath(enum group_kind kind, const struct bath *bath, struct loaded_group *g, struct lane3 *changes)
+{
+    rigid_project(kind, &g->rigid, g->velocity);
+    TS_UNROLL_ON_GPU
+    for (int k = 0; k < group_size(kind); k++)
+        changes[k] = lane3_add_scaled(lane3_scale(g->velocity[k], bath->kept[k] - 1.f), lane_sqrt(g->rigid.inverse_mass[k]), bath->push[k]);
+    rigid_project(kind, &g->rigid, changes);
 }
 
 /* Fractional coordinates follow the cell by themselves, so what is left is to keep the group's own size. */
@@ -39,19 +61,20 @@ TS_INLINE void follow_cell(const struct advance_groups_args *a, const struct box
     }
 }
 
-TS_INLINE void kick(const struct advance_groups_args *a, const struct term_batch *term, enum group_kind kind, bool wide,
-                    struct loaded_group *g)
+TS_INLINE void kick(const struct advance_groups_args *a, enum group_kind kind, const struct group_forces *forces, struct loaded_group *g)
 {
+    if (a->actions & (CONTROL_RESCALE | CONTROL_MOMENTUM)) {
+        const float *shift = a->control->velocity_shift;
+        TS_UNROLL_ON_GPU
+        for (int k = 0; k < group_size(kind); k++) {
+            struct lane3 adjusted = lane3_scale(lane3_add(g->velocity[k], lane3_set(shift[0], shift[1], shift[2])), lane_set(a->control->velocity_scale));
+            g->velocity[k] = lane3_select(g->rigid.inverse_mass[k] == 0.f, g->velocity[k], adjusted);
+        }
+    }
     float duration = a->kick.on_step ? a->kick.timestep / 2 : a->kick.timestep;
     TS_UNROLL_ON_GPU
     for (int k = 0; k < group_size(kind); k++) {
-        if (a->actions & (CONTROL_RESCALE | CONTROL_MOMENTUM)) {
-            const float *shift = a->control->velocity_shift;
-            struct lane3 adjusted = lane3_scale(lane3_add(g->velocity[k], lane3_set(shift[0], shift[1], shift[2])),
-                                                lane_set(a->control->velocity_scale));
-            g->velocity[k] = lane3_select(g->rigid.inverse_mass[k] == 0.f, g->velocity[k], adjusted);
-        }
-        struct lane3 force = group_force(&a->source, g, k, term->live, wide, a->kick.slow_weight);
+        struct lane3 force = lane3_add_scaled(forces->fast[k], lane_set(a->kick.slow_weight), forces->slow[k]);
         g->velocity[k] = lane3_add_scaled(g->velocity[k], duration * g->rigid.inverse_mass[k], force);
     }
 }
@@ -60,20 +83,24 @@ TS_INLINE void advance_group(const struct advance_groups_args *a, const struct t
 {
     const struct atoms *atoms = &a->source.atoms;
     const struct box *box = a->actions & CONTROL_CHANGES_CELL ? &a->control->previous_box : atoms->box;
-    const struct status status = *atoms->status;
+    
     const float timestep = a->kick.timestep;
     struct loaded_group g;
     struct lane3 moves[LARGEST_GROUP], changes[LARGEST_GROUP];
+    struct group_forces forces;
+    struct bath bath;
     group_load(&a->source, box, term, kind, &g);
-    kick(a, term, kind, status.wide_used, &g);
     if (a->langevin)
-        rigid_project(kind, &g.rigid, g.velocity);
+        draw_bath(a, term, kind, atoms->status->step[a->step_parity], &bath);
+    wait_for_previous_kernel();
+    const struct status now = *atoms->status;
+    group_load_forces(&a->source, kind, &g, term->live, now.wide_used, &forces);
+    kick(a, kind, &forces, &g);
     TS_UNROLL_ON_GPU
     for (int k = 0; k < group_size(kind); k++)
-        changes[k] = a->langevin ? friction_change(a, term, &g, k, a->step_parity ? status.step[1] : status.step[0])
-                                 : lane3_zero();
+        changes[k] = lane3_zero();
     if (a->langevin)
-        rigid_project(kind, &g.rigid, changes);
+        apply_bath(kind, &bath, &g, changes);
     lane squares = lane_set(0);
     TS_UNROLL_ON_GPU
     for (int k = 0; k < group_size(kind); k++) {
@@ -83,7 +110,7 @@ TS_INLINE void advance_group(const struct advance_groups_args *a, const struct t
     }
     lane_mask too_fast = (squares < LONGEST_MOVE * LONGEST_MOVE) == 0,
               broken = rigid_restore(kind, &g.rigid, moves, changes);
-    if (status.fault || lane_any(too_fast | broken)) {
+    if (now.fault || lane_any(too_fast | broken)) {
         group_raise(&a->source, term, too_fast, FAULT_SPEED);
         group_raise(&a->source, term, broken, FAULT_CONSTRAINT);
         return;
@@ -99,7 +126,12 @@ TS_INLINE void advance_group(const struct advance_groups_args *a, const struct t
     for (int k = 0; k < group_size(kind); k++) {
         atoms_store_position(atoms, g.places[k], term->live, box_move(box, g.position[k], moves[k]));
         group_store_velocity(&a->source, &g, k, term->live, g.velocity[k]);
-        atoms_clear_forces(atoms, g.places[k], term->live, status.wide_used);
+        atoms_clear_forces(atoms, g.places[k], term->live, false);
+    }
+    if (now.wide_used) {
+        TS_UNROLL_ON_GPU
+        for (int k = 0; k < group_size(kind); k++)
+            atoms_clear_forces(atoms, g.places[k], term->live, true);
     }
 }
 
@@ -107,9 +139,10 @@ TS_INLINE void advance_groups_item(const struct advance_groups_args *a, int item
 {
     struct status *status = a->source.atoms.status;
     const struct term_batch term = term_batch_at(&a->source.groups, item);
+    FOR_GROUP_KIND(advance_group, a, term);
+    wait_for_previous_kernel();
     if (item == 0 && !status->fault)
         status->step[1 - a->step_parity] = status->step[a->step_parity] + 1;
-    FOR_GROUP_KIND(advance_group, a, term);
 }
 
 TS_LANE_KERNEL(advance_groups)

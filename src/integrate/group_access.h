@@ -46,12 +46,29 @@ TS_INLINE void group_load(const struct group_source *source, const struct box *b
     rigid_factorise(kind, &g->rigid);
 }
 
-/* With the mesh's force counted `slow_weight` times. */
-TS_INLINE struct lane3 group_force(const struct group_source *source, const struct loaded_group *g, int k, int live,
-                                   bool wide, float slow_weight)
+/* The forces on a group, with the mesh's apart if it skips steps. What is rare branches once for the whole group, so
+   that a GPU has all the usual loads in flight together. */
+struct group_forces {
+    struct lane3 fast[LARGEST_GROUP], slow[LARGEST_GROUP];
+};
+
+TS_INLINE void group_load_forces(const struct group_source *source, enum group_kind kind, const struct loaded_group *g, int live, bool wide, struct group_forces *forces)
 {
-    struct lane3 fast = atoms_fast_force(&source->atoms, g->places[k], live, wide);
-    return lane3_add_scaled(fast, lane_set(slow_weight), atoms_slow_force(&source->atoms, g->places[k].local, live));
+    TS_UNROLL_ON_GPU
+    for (int k = 0; k < group_size(kind); k++) {
+        forces->fast[k] = atoms_fast_force(&source->atoms, g->places[k], live, false);
+        forces->slow[k] = lane3_zero();
+    }
+    if (source->atoms.slow_forces.narrow) {
+        TS_UNROLL_ON_GPU
+        for (int k = 0; k < group_size(kind); k++)
+            forces->slow[k] = atoms_slow_force(&source->atoms, g->places[k].local, live);
+    }
+    if (wide) {
+        TS_UNROLL_ON_GPU
+        for (int k = 0; k < group_size(kind); k++)
+            forces->fast[k] = atoms_fast_force(&source->atoms, g->places[k], live, true);
+    }
 }
 
 TS_INLINE void group_store_velocity(const struct group_source *source, const struct loaded_group *g, int k, int live,

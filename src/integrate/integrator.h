@@ -12,7 +12,7 @@ struct integrator;
 /* What the schedule asks of one step. */
 struct integrator_step {
     int parity;
-    bool on_step;
+    bool on_step, after_search;
     float slow_weight;
     unsigned actions; /* Of enum control_action. */
 };

@@ -1,3 +1,4 @@
+#define TS_KERNEL_BLOCKS 4
 #include "integrate/dynamics.h"
 
 /* Velocities half a step before, at, and half a step after the current positions. */
@@ -12,12 +13,13 @@ TS_INLINE void try_step(const struct observe_groups_args *a, const struct term_b
     const float timestep = a->kick.timestep, duration = a->kick.on_step ? timestep / 2 : timestep;
     const bool wide = a->source.atoms.status->wide_used;
     struct lane3 moves[LARGEST_GROUP], corrections[LARGEST_GROUP];
+    struct group_forces forces;
+    group_load_forces(&a->source, kind, g, term->live, wide, &forces);
     if (a->kick.on_step)
         rigid_project(kind, &g->rigid, g->velocity);
     TS_UNROLL_ON_GPU
     for (int k = 0; k < group_size(kind); k++) {
-        struct lane3 fast = group_force(&a->source, g, k, term->live, wide, 0),
-                     slow = atoms_slow_force(&a->source.atoms, term->word[k], term->live);
+        struct lane3 fast = forces.fast[k], slow = forces.slow[k];
         struct lane3 acceleration =
             lane3_scale(lane3_add_scaled(fast, lane_set(a->kick.slow_weight), slow), g->rigid.inverse_mass[k]);
         trial->force[k] = lane3_add(fast, slow);

@@ -192,8 +192,7 @@ static void create_set(struct domain *domain, const struct topology *topology, i
     free(type_of);
     set->report = TS_DEVICE_NEW(device, struct search_report, 1);
     allocate_list(domain, set, topology->atom_count * copies);
-    domain->atoms.mirrors[index] = set->forces.list.mirror;
-    domain->atoms.slots[index] = TS_DEVICE_NEW(device, int32_t, domain->atoms.capacity);
+    
 }
 
 struct nonbonded *nonbonded_create(struct domain *domain, const struct topology *topology, int copies,
@@ -213,6 +212,10 @@ struct nonbonded *nonbonded_create(struct domain *domain, const struct topology 
                 TS_DEVICE_NEW(domain->device, struct point, (size_t)ZONES * set->forces.list.mirror.forces.capacity);
     }
     fixed_types_clear(&split);
+    for (int index = 0; index < MIRRORS; index++) {
+        domain->atoms.mirrors[index] = nonbonded->sets[index < plan->list_count ? index : 0].forces.list.mirror;
+        domain->atoms.slots[index] = TS_DEVICE_NEW(domain->device, int32_t, domain->atoms.capacity);
+    }
     return nonbonded;
 }
 
@@ -229,9 +232,10 @@ void nonbonded_destroy(struct nonbonded *nonbonded)
         TS_DEVICE_FREE(device, list->types, list->global, list->clusters, list->mirror.positions,
                        list->mirror.forces.narrow, list->mirror.forces.wide, (void *)set->forces.lj_table,
                        (void *)set->forces.force_table, (void *)set->exclusions.first, (void *)set->exclusions.partners,
-                       set->report, set->type_of, set->frozen, set->frozen_points,
-                       nonbonded->domain->atoms.slots[index]);
+                       set->report, set->type_of, set->frozen, set->frozen_points);
     }
+    for (int index = 0; index < MIRRORS; index++)
+        device_free(device, nonbonded->domain->atoms.slots[index]);
     free(nonbonded);
 }
 
@@ -266,7 +270,7 @@ void nonbonded_search(struct nonbonded *nonbonded, int index)
               &((struct fill_slots_args){*atoms, set->sort, set->type_of, *list, atoms->slots[index]}));
     TS_LAUNCH(device, bound_clusters, list->cluster_count, &((struct bound_clusters_args){*list, set->sort}));
     struct search_pairs_args search = {*list, set->sort, set->exclusions,
-                                       (float)(1 + set->plan.outer_buffer / set->plan.cutoff), set->report};
+                                       (float)(1 + set->plan.outer_buffer / set->plan.cutoff), (float)(WANDER_PER_BUFFER * set->plan.outer_buffer), set->report};
     TS_LAUNCH(device, search_pairs, list->cluster_count, &search);
     domain_sum_int32(domain, &set->report->exclusions_met, 1);
     struct check_exclusions_args check = {set->report, atoms->status, set->least_exclusions, set->most_exclusions};

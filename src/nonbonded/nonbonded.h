@@ -11,6 +11,10 @@ struct list_plan {
     double cutoff, inner_buffer, outer_buffer;
 };
 
+/* No single atom moves further than this many outer buffers while a list lasts. For its entries to keep their periodic
+   images, that has to stay under a quarter of the cell. */
+#define WANDER_PER_BUFFER 3
+
 struct nonbonded_plan {
     int list_count;
     struct list_plan lists[MIRRORS];

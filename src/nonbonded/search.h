@@ -17,6 +17,7 @@ struct search_pairs_args {
     struct cell_sort sort;
     struct exclusion_table exclusions;
     float reach;
+    float wander; /* How far one atom may move while the list lasts, in Å. */
     struct search_report *report;
 };
 TS_DECLARE_KERNEL(search_pairs)
@@ -85,8 +86,17 @@ struct scan {
     bool one_image; /* Wrapping gives the only image in reach of every partner, with room to spare. */
 };
 
-/* Plain entries keep this far from the half turn, where wrapping would change its mind. */
-#define PLAIN_LIMIT ((float)(0.4 * TURN))
+TS_INLINE float units_per_length(const struct box *box, int axis)
+{
+    const float *normal = box->reciprocal[axis];
+    return sqrtf(normal[0] * normal[0] + normal[1] * normal[1] + normal[2] * normal[2]);
+}
+
+/* A plain entry must never wander across the half turn, where wrapping would give its other image. */
+TS_INLINE float plain_limit(const struct search_pairs_args *a, int axis)
+{
+    return 0x1p31f - a->wander * units_per_length(a->list.box, axis);
+}
 
 TS_INLINE int scan_cell(struct sort_axis grid, int slice)
 {
@@ -105,11 +115,11 @@ TS_INLINE struct scan scan_around(const struct search_pairs_args *a, int cluster
     for (int k = 0; k < 3; k++) {
         struct sort_axis grid = a->sort.grid.axis[k];
         struct scan_axis *axis = &scan.axis[k];
-        const float *normal = box->reciprocal[k];
+        
         float slices_per_unit = (float)grid.per_turn * 0x1p-32f;
         float span =
             bounds.half_size[k] + scan.reach / a->list.inverse_cutoff *
-                                      sqrtf(normal[0] * normal[0] + normal[1] * normal[1] + normal[2] * normal[2]);
+                                      units_per_length(box, k);
         uint64_t centre = (uint64_t)sort_axis_coordinate(grid, point_at(bounds.centre, k)) * (uint32_t)grid.per_turn;
         axis->whole = (int)(centre >> 32);
         axis->fraction = (float)(uint32_t)centre * 0x1p-32f;
@@ -117,7 +127,7 @@ TS_INLINE struct scan scan_around(const struct search_pairs_args *a, int cluster
         axis->first_cell = scan_cell(grid, axis->whole + (int)floorf(axis->fraction - span * slices_per_unit));
         axis->cells =
             scan_cell(grid, axis->whole + (int)floorf(axis->fraction + span * slices_per_unit)) - axis->first_cell + 1;
-        scan.one_image = scan.one_image && span < PLAIN_LIMIT && axis->cells <= grid.count;
+        scan.one_image = scan.one_image && span < plain_limit(a, k) && axis->cells <= grid.count;
         TS_UNROLL
         for (int c = 0; c < 3; c++)
             scan.sheared[k][c] = box->sheared[k][c] * a->list.inverse_cutoff / slices_per_unit;
@@ -203,7 +213,7 @@ TS_INLINE int32_t mark_image(const struct search_pairs_args *a, int cluster, int
     TS_UNROLL
     for (int axis = 0; axis < 3; axis++) {
         float units = (float)image_displacement(a, cluster, slot, image, axis);
-        int half_turns = fabsf(units) < PLAIN_LIMIT ? 0 : round_to_int32(units * 0x1p-31f);
+        int half_turns = fabsf(units) < plain_limit(a, axis) ? 0 : round_to_int32(units * 0x1p-31f);
         mark |= (half_turns & ((1 << IMAGE_BITS) - 1)) << (MARK_IMAGE + IMAGE_BITS * axis);
     }
     return mark;
