@@ -6,15 +6,18 @@
 #include <stdint.h>
 
 /* A GPU keeps arrays in registers only if all is inlined and unrolled. On the CPU that would make some kernels too
-   large to compile in reasonable time, so large helpers are TS_OUTLINE and large loops TS_UNROLL_ON_GPU. */
+   large to compile in reasonable time, so large helpers are TS_OUTLINE and large loops TS_UNROLL_ON_GPU. TS_RARE is
+   inlined on neither, so that a path that is hardly ever taken claims no registers. */
 #ifdef __CUDACC__
 #define TS_INLINE static __host__ __device__ __forceinline__
 #define TS_OUTLINE TS_INLINE
+#define TS_RARE static __host__ __device__ __noinline__ __attribute__((unused))
 #define TS_UNROLL _Pragma("unroll")
 #define TS_UNROLL_ON_GPU TS_UNROLL
 #else
 #define TS_INLINE static inline __attribute__((always_inline))
 #define TS_OUTLINE static __attribute__((noinline, unused))
+#define TS_RARE TS_OUTLINE
 #define TS_UNROLL _Pragma("GCC unroll 16")
 #define TS_UNROLL_ON_GPU _Pragma("GCC unroll 1")
 #endif

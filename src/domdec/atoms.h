@@ -118,17 +118,24 @@ TS_INLINE struct lane3 force_from_units(struct lane_rows sums)
                        lane_set(1 / FORCE_UNITS));
 }
 
-/* The force in kcal/mol/Å, without the slow part. `wide` is status->wide_used. */
-TS_OUTLINE struct lane3 atoms_fast_force(const struct atoms *atoms, struct atom_places places, int live, bool wide)
+/* The force in kcal/mol/Å is the sum of the narrow, the wide and the slow one. */
+TS_OUTLINE struct lane3 atoms_narrow_force(const struct atoms *atoms, struct atom_places places, int live)
 {
-    struct lane3 force = force_from_units(atoms_collect(atoms, places, live, false));
+    return force_from_units(atoms_collect(atoms, places, live, false));
+}
+
+/* Zero unless status->wide_used is set. */
+TS_RARE struct lane3 atoms_wide_force(const struct atoms *atoms, ilane local, int live, bool clear)
+{
+    const struct atom_places places = atoms_places(atoms, local);
+    struct lane3 force = lane3_zero();
     TS_UNROLL_ON_GPU
-    for (int l = 0; wide && l < LANES; l++) {
+    for (int l = 0; l < live; l++) {
         int64_t total[3] = {0, 0, 0};
-        atoms_collect_wide(atoms, places, l, false, total);
-        lane_put(&force.x, l, lane_at(force.x, l) + (float)total[0] / FORCE_UNITS);
-        lane_put(&force.y, l, lane_at(force.y, l) + (float)total[1] / FORCE_UNITS);
-        lane_put(&force.z, l, lane_at(force.z, l) + (float)total[2] / FORCE_UNITS);
+        atoms_collect_wide(atoms, places, l, clear, total);
+        lane_put(&force.x, l, (float)total[0] / FORCE_UNITS);
+        lane_put(&force.y, l, (float)total[1] / FORCE_UNITS);
+        lane_put(&force.z, l, (float)total[2] / FORCE_UNITS);
     }
     return force;
 }
@@ -142,15 +149,11 @@ TS_OUTLINE struct lane3 atoms_slow_force(const struct atoms *atoms, ilane local,
     return force_from_units(total);
 }
 
-/* Apart from the reading, so that a thread can have all its loads in flight before its first store. */
-TS_OUTLINE void atoms_clear_forces(const struct atoms *atoms, struct atom_places places, int live, bool wide)
+/* All but the wide sums. It is apart from the reading, so that a thread can have all its loads in flight before its first store. */
+TS_OUTLINE void atoms_clear_forces(const struct atoms *atoms, struct atom_places places, int live)
 {
     atoms_collect(atoms, places, live, true);
     if (atoms->slow_forces.narrow)
         force_clear(&atoms->slow_forces, places.local, live);
-    TS_UNROLL_ON_GPU
-    for (int l = 0; wide && l < LANES; l++) {
-        int64_t unused[3] = {0, 0, 0};
-        atoms_collect_wide(atoms, places, l, true, unused);
-    }
+    
 }

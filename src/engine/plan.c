@@ -12,7 +12,7 @@ struct device_costs {
     double per_pair_instruction, per_list, per_weight, per_grid_point;
     double prune_period, search_period; /* fs */
 };
-static const struct device_costs gpu_costs = {6.2e-5, 2000, 1.1e-3, 0.03, 20, 100};
+static const struct device_costs gpu_costs = {6.2e-5, 4000, 1.6e-3, 0.04, 20, 100};
 static const struct device_costs cpu_costs = {0.025, 0, 0.25, 12, 20, 100};
 
 /* A plan serves cells from this much smaller to this much larger than its own, along each edge. */
@@ -123,7 +123,7 @@ static bool plan_mesh(const struct planner *planner, struct error *error)
              FINEST_ACCURACY);
     /* Every rank transforms the whole grid, after a sum over all of them. */
     struct mesh_costs costs = {planner->costs.per_weight * planner->atoms / plan->mesh_interval,
-                               (planner->costs.per_grid_point + (request->ranks > 1 ? 2 : 0)) / plan->mesh_interval};
+                               (planner->costs.per_grid_point * tune("GRID", 1) + (request->ranks > 1 ? 2 : 0)) / plan->mesh_interval};
     double least = INFINITY, shortest = fmin(plan->nonbonded.longest_exclusion, 20);
     const double cutoffs[] = {physics->coulomb_cutoff > 0 ? physics->coulomb_cutoff : physics->cutoff, 10, 9, 8, 7};
     const int lengths[] = {SPLIT_SHORT, SPLIT_MEDIUM, SPLIT_LONG};

@@ -1,7 +1,7 @@
 /* Spreading and gathering on the GPU, a thread to an atom. The atoms of a block lie close together, so the block keeps
    the brick of the grid that they touch in shared memory. A block whose brick is too large works on the grid itself. */
 #include "ewald/spread.h"
-#include "base/tune.h"
+
 
 enum { BLOCK = 128 };
 
@@ -23,7 +23,7 @@ static __device__ __forceinline__ brick find_brick(const mesh_grid &grid, point 
         relative[axis] = apart + (2 * apart < -size ? size : 2 * apart >= size ? -size : 0);
         /* Negate here: ptxas 13.0 drops a negation from a chain of integer max on sm_90. */
         int low = warp_min(relative[axis]), high = -warp_min(-relative[axis]);
-        if (threadIdx.x % WARP == 0 && threadIdx.y == 0)
+        if (threadIdx.x % WARP == 0 )
             bounds[threadIdx.x / WARP][axis] = low, bounds[threadIdx.x / WARP][axis + 3] = high;
     }
     __syncthreads();
@@ -59,15 +59,15 @@ static __device__ __forceinline__ void transfer_brick(const mesh_grid &grid, con
     const int plane = brick.size[1] * brick.size[2], grid_plane = grid.size[1] * grid.size[2];
     for (int at = threadIdx.x; at < plane; at += BLOCK) {
         int y = (int)(((float)at + 0.5f) / (float)brick.size[2]), z = at - y * brick.size[2];
-        int in_plane = wrapped(brick.low[1] + y, grid.size[1]) * grid.size[2] +
+        int index = brick.low[0] * grid_plane + wrapped(brick.low[1] + y, grid.size[1]) * grid.size[2] +
                     wrapped(brick.low[2] + z, grid.size[2]);
 #pragma unroll 4
-        for (int x = threadIdx.y; x < brick.size[0]; x += blockDim.y) {
-            int index = in_plane + wrapped(brick.low[0] + x, grid.size[0]) * grid_plane;
+        for (int x = 0; x < brick.size[0]; x++) {
             if (!spreading)
-                tile[x * plane + at] = bits_from_float(potential[index]);
+                tile[x * plane + at] = bits_from_float(__ldcg(potential + index));
             else if (tile[x * plane + at] != 0)
                 atomicAdd(charges + index, tile[x * plane + at]);
+            index += grid_plane - (index + grid_plane >= grid.size[0] * grid_plane ? grid.size[0] * grid_plane : 0);
             
         }
     }
@@ -119,7 +119,7 @@ static __device__ __forceinline__ void spread_atom(const mesh_grid &grid, int or
 {
     axis_weights y = weights_at(grid, order, place[1].s), z = weights_at(grid, order, place[2].s);
 #pragma unroll 1
-    for (int i = threadIdx.y; i < order; i += blockDim.y) {
+    for (int i = 0; i < order; i++) {
         float plane = charge * CHARGE_UNITS * weight_at(grid, order, i, place[0].s).value;
         TS_UNROLL
         for (int j = 0; j < order; j++) {
@@ -172,11 +172,11 @@ static __device__ __forceinline__ float load_atom(const mesh_grid &grid, const p
 }
 
 template <int order>
-static __global__ void __launch_bounds__(BLOCK * order) spread_charges_kernel(int count, const __grid_constant__ spread_charges_args a)
+static __global__ void __launch_bounds__(BLOCK) spread_charges_kernel(int count, const __grid_constant__ spread_charges_args a)
 {
     TS_DYNAMIC_SHARED(int32_t, tile);
     let_next_kernel_start();
-    for (int at = threadIdx.y * BLOCK + threadIdx.x; at < a.grid.tile_points / 4; at += BLOCK * blockDim.y)
+    for (int at = threadIdx.x; at < a.grid.tile_points / 4; at += BLOCK)
         ((int4 *)tile)[at] = make_int4(0, 0, 0, 0);
     grid_place place[3];
     brick brick;
@@ -212,21 +212,19 @@ static __global__ void __launch_bounds__(BLOCK, order <= 6 ? 8 : 5)
     force_add(&a.forces, blockIdx.x * BLOCK + threadIdx.x, 1, mesh_force(&a, charge, gradient), ENERGY_COULOMB);
 }
 
-#define LAUNCH_FOR_ORDER(kernel, rows) \
+#define LAUNCH_FOR_ORDER(kernel) \
     int order = args->grid.order; \
     auto chosen = order == 5 ? kernel<5> : order == 6 ? kernel<6> : order == 7 ? kernel<7> : kernel<8>; \
-    TS_LAUNCH_BLOCKS(device, chosen, divide_up(count, BLOCK), dim3(BLOCK, rows), args->grid.tile_points * sizeof(int32_t), count, \
+    TS_LAUNCH_BLOCKS(device, chosen, divide_up(count, BLOCK), BLOCK, args->grid.tile_points * sizeof(int32_t), count, \
                      *args)
 
 void spread_charges_gpu(struct device *device, int count, const spread_charges_args *args)
 {
-    /* Too few atoms to fill the GPU: each plane of an atom's weights gets its own thread. */
-    bool few = count < tune("FEW", 300) * device->multiprocessors;
-    LAUNCH_FOR_ORDER(spread_charges_kernel, few ? (int)tune("ROWS", order) : 1);
+    LAUNCH_FOR_ORDER(spread_charges_kernel);
 }
 
 void gather_forces_gpu(struct device *device, int count, const gather_forces_args *args)
 {
     device_overlap_next(device);
-    LAUNCH_FOR_ORDER(gather_forces_kernel, 1);
+    LAUNCH_FOR_ORDER(gather_forces_kernel);
 }

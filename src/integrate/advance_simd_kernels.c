@@ -1,4 +1,4 @@
-#define TS_KERNEL_BLOCKS 4
+#define TS_KERNEL_BLOCKS 3
 #include "integrate/dynamics.h"
 
 /* No pair list survives an atom that moves this far in a step, in Å; hydrogen would be at some million K. */
@@ -79,6 +79,21 @@ TS_INLINE void kick(const struct advance_groups_args *a, enum group_kind kind, c
     }
 }
 
+
+
+/* After a store the compiler would load the box again, so all positions are ready before the first. */
+TS_INLINE void store_group(const struct advance_groups_args *a, const struct box *box, enum group_kind kind, struct loaded_group *g, const struct lane3 *moves, int live)
+{
+    TS_UNROLL_ON_GPU
+    for (int k = 0; k < group_size(kind); k++)
+        g->position[k] = box_move(box, g->position[k], moves[k]);
+    TS_UNROLL_ON_GPU
+    for (int k = 0; k < group_size(kind); k++) {
+        atoms_store_position(&a->source.atoms, g->places[k], live, g->position[k]);
+        group_store_velocity(&a->source, g, k, live, g->velocity[k]);
+    }
+}
+
 TS_INLINE void advance_group(const struct advance_groups_args *a, const struct term_batch *term, enum group_kind kind)
 {
     const struct atoms *atoms = &a->source.atoms;
@@ -94,8 +109,9 @@ TS_INLINE void advance_group(const struct advance_groups_args *a, const struct t
         draw_bath(a, term, kind, atoms->status->step[a->step_parity], &bath);
     wait_for_previous_kernel();
     const struct status now = *atoms->status;
-    group_load_forces(&a->source, kind, &g, term->live, now.wide_used, &forces);
+    group_load_forces(&a->source, kind, &g, term->live, now.wide_used, true, &forces);
     kick(a, kind, &forces, &g);
+    
     TS_UNROLL_ON_GPU
     for (int k = 0; k < group_size(kind); k++)
         changes[k] = lane3_zero();
@@ -122,17 +138,7 @@ TS_INLINE void advance_group(const struct advance_groups_args *a, const struct t
     }
     if (a->actions & CONTROL_CHANGES_CELL)
         follow_cell(a, box, kind, &g, moves);
-    TS_UNROLL_ON_GPU
-    for (int k = 0; k < group_size(kind); k++) {
-        atoms_store_position(atoms, g.places[k], term->live, box_move(box, g.position[k], moves[k]));
-        group_store_velocity(&a->source, &g, k, term->live, g.velocity[k]);
-        atoms_clear_forces(atoms, g.places[k], term->live, false);
-    }
-    if (now.wide_used) {
-        TS_UNROLL_ON_GPU
-        for (int k = 0; k < group_size(kind); k++)
-            atoms_clear_forces(atoms, g.places[k], term->live, true);
-    }
+    store_group(a, box, kind, &g, moves, term->live);
 }
 
 TS_INLINE void advance_groups_item(const struct advance_groups_args *a, int item)

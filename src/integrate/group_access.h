@@ -52,11 +52,11 @@ struct group_forces {
     struct lane3 fast[LARGEST_GROUP], slow[LARGEST_GROUP];
 };
 
-TS_INLINE void group_load_forces(const struct group_source *source, enum group_kind kind, const struct loaded_group *g, int live, bool wide, struct group_forces *forces)
+TS_INLINE void group_load_forces(const struct group_source *source, enum group_kind kind, const struct loaded_group *g, int live, bool wide, bool clear, struct group_forces *forces)
 {
     TS_UNROLL_ON_GPU
     for (int k = 0; k < group_size(kind); k++) {
-        forces->fast[k] = atoms_fast_force(&source->atoms, g->places[k], live, false);
+        forces->fast[k] = atoms_narrow_force(&source->atoms, g->places[k], live);
         forces->slow[k] = lane3_zero();
     }
     if (source->atoms.slow_forces.narrow) {
@@ -64,10 +64,15 @@ TS_INLINE void group_load_forces(const struct group_source *source, enum group_k
         for (int k = 0; k < group_size(kind); k++)
             forces->slow[k] = atoms_slow_force(&source->atoms, g->places[k].local, live);
     }
+    if (clear) {
+        TS_UNROLL_ON_GPU
+        for (int k = 0; k < group_size(kind); k++)
+            atoms_clear_forces(&source->atoms, g->places[k], live);
+    }
     if (wide) {
         TS_UNROLL_ON_GPU
         for (int k = 0; k < group_size(kind); k++)
-            forces->fast[k] = atoms_fast_force(&source->atoms, g->places[k], live, true);
+            forces->fast[k] = lane3_add(forces->fast[k], atoms_wide_force(&source->atoms, g->places[k].local, live, clear));
     }
 }
 

@@ -1,4 +1,4 @@
-#define TS_KERNEL_BLOCKS 4
+#define TS_KERNEL_BLOCKS 3
 #include "integrate/dynamics.h"
 
 /* Velocities half a step before, at, and half a step after the current positions. */
@@ -14,7 +14,7 @@ TS_INLINE void try_step(const struct observe_groups_args *a, const struct term_b
     const bool wide = a->source.atoms.status->wide_used;
     struct lane3 moves[LARGEST_GROUP], corrections[LARGEST_GROUP];
     struct group_forces forces;
-    group_load_forces(&a->source, kind, g, term->live, wide, &forces);
+    group_load_forces(&a->source, kind, g, term->live, wide, false, &forces);
     if (a->kick.on_step)
         rigid_project(kind, &g->rigid, g->velocity);
     TS_UNROLL_ON_GPU

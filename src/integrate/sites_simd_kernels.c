@@ -107,10 +107,12 @@ TS_INLINE void pass_site_forces_item(const struct pass_site_forces_args *a, int 
     const struct atoms *atoms = &a->atoms;
     const struct site_geometry g = site_geometry_of(atoms, &term);
     const struct atom_places places = atoms_places(atoms, term.word[0]);
-    const bool wide = atoms->status->wide_used;
-    struct lane3 fast = atoms_fast_force(atoms, places, term.live, wide),
+    
+    struct lane3 fast = atoms_narrow_force(atoms, places, term.live),
                  slow = atoms_slow_force(atoms, places.local, term.live);
-    atoms_clear_forces(atoms, places, term.live, wide);
+    atoms_clear_forces(atoms, places, term.live);
+    if (atoms->status->wide_used)
+        fast = lane3_add(fast, atoms_wide_force(atoms, places.local, term.live, true));
     pass_force(a, &term, &g, fast, &atoms->forces);
     if (atoms->slow_forces.narrow)
         pass_force(a, &term, &g, slow, &atoms->slow_forces);
