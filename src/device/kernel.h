@@ -60,7 +60,7 @@
     }
 
 #define TS_LANE_KERNEL(name) \
-    void TS_SIMD_NAME(name##_cpu)(struct device *device, int count, const struct name##_args *args) \
+    void TS_SIMD_NAME(name##_cpu)(struct device * device, int count, const struct name##_args *args) \
     { \
         const struct name##_args copy = *args; \
         TS_FOR_ITEMS(16) \

@@ -15,7 +15,9 @@ extern "C" void cuda_check(cudaError_t status, const char *what);
     do { \
         cudaLaunchAttribute overlap = {cudaLaunchAttributeProgrammaticStreamSerialization}; \
         overlap.val.programmaticStreamSerializationAllowed = 1; \
-        cudaLaunchConfig_t launch = {dim3(blocks), dim3(threads), (size_t)(shared_bytes), (cudaStream_t)(device)->stream, &overlap, (device)->overlap_next}; \
+        cudaLaunchConfig_t launch = { \
+            dim3(blocks), dim3(threads),         (size_t)(shared_bytes), (cudaStream_t)(device)->stream, \
+            &overlap,     (device)->overlap_next}; \
         (device)->overlap_next = false; \
         if (launch.gridDim.x > 0) \
             cuda_check(cudaLaunchKernelEx(&launch, kernel, __VA_ARGS__), #kernel); \

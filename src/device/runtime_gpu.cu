@@ -2,7 +2,6 @@
 
 #include "device/launch.cuh"
 
-#include "base/tune.h"
 #include <stdio.h>
 
 void cuda_check(cudaError_t status, const char *what)
@@ -33,7 +32,7 @@ void cuda_open(struct device *device, int gpu)
     CHECK(cudaGetDeviceProperties(&properties, gpu));
     snprintf(device->name, sizeof device->name, "%s", properties.name);
     device->multiprocessors = properties.multiProcessorCount;
-    device->can_overlap = properties.major >= 9 && tune("PDL", 1);
+    device->can_overlap = properties.major >= 9;
     int lowest, highest;
     CHECK(cudaDeviceGetStreamPriorityRange(&lowest, &highest));
     for (int stream = 0; stream < STREAM_COUNT; stream++)

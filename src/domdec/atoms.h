@@ -149,11 +149,11 @@ TS_OUTLINE struct lane3 atoms_slow_force(const struct atoms *atoms, ilane local,
     return force_from_units(total);
 }
 
-/* All but the wide sums. It is apart from the reading, so that a thread can have all its loads in flight before its first store. */
+/* All but the wide sums. It is apart from the reading, so that a thread can have all its loads in flight before its
+ * first store. */
 TS_OUTLINE void atoms_clear_forces(const struct atoms *atoms, struct atom_places places, int live)
 {
     atoms_collect(atoms, places, live, true);
     if (atoms->slow_forces.narrow)
         force_clear(&atoms->slow_forces, places.local, live);
-    
 }

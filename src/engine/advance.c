@@ -2,8 +2,6 @@
    caller wants one, or where the plan or the velocities are due for a change. */
 #include "engine/parts.h"
 
-#include "base/tune.h"
-
 #include <stdlib.h>
 
 /* Searches between two looks at a cell or a temperature that may change, and at most between any two stops. */
@@ -59,7 +57,7 @@ static bool queue_segment(struct engine *engine, const struct segment *segment)
 /* A segment is recorded when it comes for the second time. Messages need the host, so several ranks never record. */
 static bool launch_segment(struct engine *engine, const struct segment *segment)
 {
-    if (!engine->device->is_gpu || !domain_is_alone(engine->domain) || tune("NOGRAPH", 0))
+    if (!engine->device->is_gpu || !domain_is_alone(engine->domain))
         return queue_segment(engine, segment);
     struct recording *recording = engine->recordings, *end = recording + engine->recording_count;
     while (recording < end &&
@@ -90,7 +88,7 @@ static void queue_until(struct engine *engine, int64_t stop)
 {
     const struct plan *plan = &engine->plan;
     for (int64_t step = engine->progress.step; step < stop;) {
-        bool whole = step % plan->search_interval == 0 && step + plan->search_interval <= stop && !tune("SHORT", 0);
+        bool whole = step % plan->search_interval == 0 && step + plan->search_interval <= stop;
         int64_t end = next_multiple(step, whole ? plan->search_interval : plan->prune_interval);
         struct segment segment = {0};
         for (; step < end && step < stop; step++)
@@ -107,7 +105,8 @@ static bool is_fully_periodic(const struct engine *engine)
 
 static int review_interval(const struct engine *engine)
 {
-    bool changing = engine->physics.barostat.kind != BAROSTAT_NONE || !is_fully_periodic(engine) || !engine->physics.thermostat.langevin;
+    bool changing = engine->physics.barostat.kind != BAROSTAT_NONE || !is_fully_periodic(engine) ||
+                    !engine->physics.thermostat.langevin;
     return engine->plan.search_interval * (changing ? SEARCHES_PER_REVIEW : SEARCHES_PER_STOP);
 }
 
@@ -115,7 +114,8 @@ static bool review_plan(struct engine *engine, struct error *error)
 {
     if (!engine->physics.thermostat.langevin)
         engine_scale_and_note_temperature(engine, 1);
-    bool suits = plan_suits_cell(&engine->plan, &engine->progress.cell) && plan_suits_physics(&engine->plan, &engine->physics, engine->progress.hottest);
+    bool suits = plan_suits_cell(&engine->plan, &engine->progress.cell) &&
+                 plan_suits_physics(&engine->plan, &engine->physics, engine->progress.hottest);
     if (suits && is_fully_periodic(engine))
         return true;
     struct atom_state *states = engine_unload(engine);

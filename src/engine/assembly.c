@@ -3,7 +3,6 @@
 #include "engine/parts.h"
 
 #include "base/memory.h"
-#include "base/tune.h"
 
 #include <stdlib.h>
 
@@ -52,7 +51,7 @@ static int barostat_interval(const struct physics *physics)
         return int_max(barostat->interval, 1);
     static const int choices[] = {20, 10, 4, 2};
     for (int k = 0; k < TS_COUNT(choices); k++)
-        if (choices[k] * physics->timestep * tune("PISTON", 25) <= barostat->period)
+        if (choices[k] * physics->timestep * 25 <= barostat->period)
             return choices[k];
     return 1;
 }

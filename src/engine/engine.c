@@ -57,7 +57,8 @@ static struct edit_result adjust_velocities(struct engine *engine, double factor
 void engine_scale_and_note_temperature(struct engine *engine, double factor)
 {
     struct edit_result sums = adjust_velocities(engine, factor, dvec3_make(0, 0, 0));
-    double temperature = 2 * tally_value(&sums.total, TALLY_KINETIC_BEFORE) / (BOLTZMANN * fmax(engine->constants.degrees_of_freedom, 1));
+    double temperature = 2 * tally_value(&sums.total, TALLY_KINETIC_BEFORE) /
+                         (BOLTZMANN * fmax(engine->constants.degrees_of_freedom, 1));
     engine->progress.hottest = fmax(engine->progress.hottest, fmin(temperature, 1e4));
 }
 

@@ -10,7 +10,8 @@ TS_INLINE void export_atoms_item(const struct export_atoms_args *a, int atom)
     }
     struct lane3 v = a->what == EXPORT_VELOCITIES
                          ? lane3_from_bits(lane_load_rows(a->velocities, atom))
-                         : lane3_add(lane3_add(atoms_narrow_force(atoms, atoms_places(atoms, atom), 1), atoms_wide_force(atoms, atom, 1, false)),
+                         : lane3_add(lane3_add(atoms_narrow_force(atoms, atoms_places(atoms, atom), 1),
+                                               atoms_wide_force(atoms, atom, 1, false)),
                                      atoms_slow_force(atoms, atom, 1));
     *vector = dvec3_make(v.x, v.y, v.z);
 }

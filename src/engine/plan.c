@@ -1,7 +1,6 @@
 #include "engine/plan.h"
 
 #include "base/memory.h"
-#include "base/tune.h"
 #include "bonded/bonded.h"
 #include "nonbonded/born.h"
 
@@ -52,19 +51,23 @@ static void count_atoms(struct planner *planner)
     planner->hydrogen_speed = thermal_speed(planner->plan->temperature, lightest[1]);
 }
 
-/* A buffer is a multiple of the RMS change of a pair's distance while the list lasts. Heavy atoms fly freely for that
-   long; hydrogens also swing about them, as far as their bonds allow. LJ between heavy atoms always attracts at the
-   cutoff, so its misses bias the pressure and get the larger multiple. The split Coulomb force fades to zero there. */
-static double buffer_for(const struct planner *planner, const struct list_plan *list, int steps, bool outer)
+/* How far an atom goes along one axis while a list lasts, as an RMS in Å. Heavy atoms fly freely for that long;
+   hydrogens also swing about them, as far as their bonds allow. */
+static double travel(const struct planner *planner, int steps, bool hydrogens)
 {
     double time = (steps - 1) * planner->request->physics->timestep;
-    double flight = planner->heavy_speed * time,
-           swing = fmin(0.75 * planner->hydrogen_speed * time, 0.35 * sqrt(planner->plan->temperature / 300));
-    double coulomb_multiple = planner->physics->coulomb != COULOMB_MESH ? 3.5
-                              : outer                                    ? tune("ZCO", 1.8)
-                                                                         : tune("ZCI", 1.2);
-    return sqrt(2) * fmax(list->lj ? tune("ZLJ", 2.4) * flight : 0,
-                          list->coulomb ? coulomb_multiple * hypot(flight, swing) : 0) +
+    double swing = fmin(0.75 * planner->hydrogen_speed * time, 0.35 * sqrt(planner->plan->temperature / 300));
+    return hypot(planner->heavy_speed * time, hydrogens ? swing : 0);
+}
+
+/* A buffer is a multiple of the RMS change of a pair's distance. Missed LJ pairs bias the pressure, and nearly all of
+   that comes from heavy atoms. Missed Coulomb pairs heat the system: the multiples keep DHFR's drift under 1e-5
+   kJ/mol/ps an atom. Without a mesh the force at the cutoff is far steeper. */
+static double buffer_for(const struct planner *planner, const struct list_plan *list, int steps, bool outer)
+{
+    double lj = list->lj ? 2.4 : 0, coulomb = planner->physics->coulomb != COULOMB_MESH ? 3.5 : outer ? 3.2 : 2.6;
+    return sqrt(2) *
+               fmax(lj * travel(planner, steps, false), list->coulomb ? coulomb * travel(planner, steps, true) : 0) +
            0.02;
 }
 
@@ -93,7 +96,7 @@ static double plan_lists(const struct planner *planner, struct nonbonded_plan *p
         plan_list(planner, &both, charged, lj || !charged, lj || !charged ? cutoff : coulomb_cutoff, terms);
     double apart = plan_list(planner, &plan->lists[0], true, false, coulomb_cutoff, terms) +
                    plan_list(planner, &plan->lists[1], false, true, cutoff, terms);
-    plan->list_count = charged && lj && (coulomb_cutoff != cutoff || apart < together * tune("APART", 1)) ? 2 : 1;
+    plan->list_count = charged && lj && (coulomb_cutoff != cutoff || apart < together) ? 2 : 1;
     if (plan->list_count == 1)
         plan->lists[0] = both;
     return plan->list_count == 1 ? together : apart;
@@ -121,9 +124,12 @@ static bool plan_mesh(const struct planner *planner, struct error *error)
         fmax(physics->ewald_accuracy > 0 ? physics->ewald_accuracy
                                          : pme_error(&charges, request->cell, physics->cutoff, &physics->pme),
              FINEST_ACCURACY);
+    /* A small system does not fill a GPU, so its step lasts as long as the mesh's chain of kernels. */
+    double per_point =
+        planner->costs.per_grid_point + (request->for_gpu ? 0.25 * fmin(1, pow(30000 / planner->atoms, 2)) : 0);
     /* Every rank transforms the whole grid, after a sum over all of them. */
     struct mesh_costs costs = {planner->costs.per_weight * planner->atoms / plan->mesh_interval,
-                               (planner->costs.per_grid_point * tune("GRID", 1) + (request->ranks > 1 ? 2 : 0)) / plan->mesh_interval};
+                               (per_point + (request->ranks > 1 ? 2 : 0)) / plan->mesh_interval};
     double least = INFINITY, shortest = fmin(plan->nonbonded.longest_exclusion, 20);
     const double cutoffs[] = {physics->coulomb_cutoff > 0 ? physics->coulomb_cutoff : physics->cutoff, 10, 9, 8, 7};
     const int lengths[] = {SPLIT_SHORT, SPLIT_MEDIUM, SPLIT_LONG};
@@ -183,8 +189,8 @@ static void plan_intervals(struct plan *plan, const struct physics *physics, con
 {
     /* Impulses further apart than this resonate with bonds to hydrogen, in fs. */
     const double longest_impulse = 4.01;
-    plan->prune_interval = int_clamp((int)(tune("PRUNE", costs->prune_period) / physics->timestep + 0.01), 1, 20);
-    plan->search_interval = plan->prune_interval * (int)tune("SEARCH", costs->search_period / costs->prune_period);
+    plan->prune_interval = int_clamp((int)(costs->prune_period / physics->timestep + 0.01), 1, 20);
+    plan->search_interval = plan->prune_interval * (int)(costs->search_period / costs->prune_period);
     plan->mesh_interval = plan->has_mesh ? int_max(physics->mesh_interval, 1) : 1;
     while (plan->mesh_interval > 1 &&
            (plan->mesh_interval * physics->timestep > longest_impulse || physics->mesh_interval % plan->mesh_interval))
@@ -194,15 +200,16 @@ static void plan_intervals(struct plan *plan, const struct physics *physics, con
 static void shorten_intervals_for_cell(const struct planner *planner)
 {
     const struct cell *cell = planner->request->cell;
-    const struct list_plan widest = {.coulomb = true, .lj = true};
+    const double rarest = 6; /* Standard deviations. */
     struct plan *plan = planner->plan;
     double quarter = fmin(cell_width(cell, 0), fmin(cell_width(cell, 1), cell_width(cell, 2))) / 4;
-    while (plan->search_interval > 1 && WANDER_PER_BUFFER * buffer_for(planner, &widest, plan->search_interval, true) > quarter) {
+    while (plan->search_interval > 1 && rarest * travel(planner, plan->search_interval, true) > quarter) {
         if (plan->search_interval == plan->prune_interval)
             plan->search_interval = plan->prune_interval /= 2;
         else
             plan->search_interval -= plan->prune_interval;
     }
+    plan->nonbonded.wander = rarest * travel(planner, plan->search_interval, true);
 }
 
 static bool plan_forces(struct planner *planner, struct error *error)

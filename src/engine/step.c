@@ -49,7 +49,8 @@ unsigned engine_step_flags(const struct engine *engine, int64_t step)
 
 struct integrator_step engine_integrator_step(const struct engine *engine, unsigned flags)
 {
-    return (struct integrator_step){(flags & STEP_ODD) != 0, (flags & STEP_ON_STEP) != 0, (flags & (STEP_SEARCH | STEP_EVALUATED)) != 0,
+    return (struct integrator_step){(flags & STEP_ODD) != 0, (flags & STEP_ON_STEP) != 0,
+                                    (flags & (STEP_SEARCH | STEP_EVALUATED)) != 0,
                                     flags & STEP_MESH ? (float)engine->plan.mesh_interval : 0, flags & STEP_ACTIONS};
 }
 

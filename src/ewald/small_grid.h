@@ -1,7 +1,6 @@
 /* GPU only: from the charges to the potential of a small grid in three launches, where cuFFT takes eight. */
 #pragma once
 
-#include "base/tune.h"
 #include "ewald/influence.h"
 
 struct small_grid_args {
@@ -17,7 +16,7 @@ enum { LONGEST_SMALL_GRID = 96 };
 static inline bool small_grid_suits(const int size[3])
 {
     return int_max(size[0], int_max(size[1], size[2])) <= LONGEST_SMALL_GRID &&
-           (double)size[0] * size[1] * size[2] * (size[0] + size[1] + size[2]) <= tune("SMALL", 4e7);
+           (double)size[0] * size[1] * size[2] * (size[0] + size[1] + size[2]) <= 4e7;
 }
 
 TS_BEGIN_C

@@ -2,7 +2,6 @@
    the brick of the grid that they touch in shared memory. A block whose brick is too large works on the grid itself. */
 #include "ewald/spread.h"
 
-
 enum { BLOCK = 128 };
 
 struct brick {
@@ -23,7 +22,7 @@ static __device__ __forceinline__ brick find_brick(const mesh_grid &grid, point 
         relative[axis] = apart + (2 * apart < -size ? size : 2 * apart >= size ? -size : 0);
         /* Negate here: ptxas 13.0 drops a negation from a chain of integer max on sm_90. */
         int low = warp_min(relative[axis]), high = -warp_min(-relative[axis]);
-        if (threadIdx.x % WARP == 0 )
+        if (threadIdx.x % WARP == 0)
             bounds[threadIdx.x / WARP][axis] = low, bounds[threadIdx.x / WARP][axis + 3] = high;
     }
     __syncthreads();
@@ -68,7 +67,6 @@ static __device__ __forceinline__ void transfer_brick(const mesh_grid &grid, con
             else if (tile[x * plane + at] != 0)
                 atomicAdd(charges + index, tile[x * plane + at]);
             index += grid_plane - (index + grid_plane >= grid.size[0] * grid_plane ? grid.size[0] * grid_plane : 0);
-            
         }
     }
 }
@@ -172,7 +170,8 @@ static __device__ __forceinline__ float load_atom(const mesh_grid &grid, const p
 }
 
 template <int order>
-static __global__ void __launch_bounds__(BLOCK) spread_charges_kernel(int count, const __grid_constant__ spread_charges_args a)
+static __global__ void __launch_bounds__(BLOCK)
+    spread_charges_kernel(int count, const __grid_constant__ spread_charges_args a)
 {
     TS_DYNAMIC_SHARED(int32_t, tile);
     let_next_kernel_start();

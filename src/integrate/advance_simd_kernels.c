@@ -10,7 +10,8 @@ struct bath {
     struct lane3 push[LARGEST_GROUP];
 };
 
-TS_INLINE void draw_bath(const struct advance_groups_args *a, const struct term_batch *term, enum group_kind kind, int64_t step, struct bath *bath)
+TS_INLINE void draw_bath(const struct advance_groups_args *a, const struct term_batch *term, enum group_kind kind,
+                         int64_t step, struct bath *bath)
 {
     lane noise[LARGEST_GROUP];
     TS_UNROLL_ON_GPU
@@ -23,7 +24,8 @@ TS_INLINE void draw_bath(const struct advance_groups_args *a, const struct term_
         const struct atoms *atoms = &a->source.atoms;
         TS_UNROLL_ON_GPU
         for (int k = 0; k < group_size(kind); k++) {
-            struct friction own = a->friction_of[atoms->coarse[ilane_at(term->word[k], l)].global % atoms->topology_atoms];
+            struct friction own =
+                a->friction_of[atoms->coarse[ilane_at(term->word[k], l)].global % atoms->topology_atoms];
             lane_put(&bath->kept[k], l, own.kept);
             lane_put(&noise[k], l, own.noise);
         }
@@ -31,7 +33,9 @@ TS_INLINE void draw_bath(const struct advance_groups_args *a, const struct term_
     TS_UNROLL_ON_GPU
     for (int k = 0; k < group_size(kind); k++) {
         struct random_stream stream = {a->seed, step, RANDOM_LANGEVIN + 256U * k};
-        bath->push[k] = TS_ON_GPU || lane_any(noise[k] != 0.f) ? lane3_scale(random_normal(stream, term->word[WORD_GLOBAL]), noise[k]) : lane3_zero();
+        bath->push[k] = TS_ON_GPU || lane_any(noise[k] != 0.f)
+                            ? lane3_scale(random_normal(stream, term->word[WORD_GLOBAL]), noise[k])
+                            : lane3_zero();
     }
 }
 
@@ -41,7 +45,8 @@ TS_INLINE void apply_bath(enum group_kind kind, const struct bath *bath, struct 
     rigid_project(kind, &g->rigid, g->velocity);
     TS_UNROLL_ON_GPU
     for (int k = 0; k < group_size(kind); k++)
-        changes[k] = lane3_add_scaled(lane3_scale(g->velocity[k], bath->kept[k] - 1.f), lane_sqrt(g->rigid.inverse_mass[k]), bath->push[k]);
+        changes[k] = lane3_add_scaled(lane3_scale(g->velocity[k], bath->kept[k] - 1.f),
+                                      lane_sqrt(g->rigid.inverse_mass[k]), bath->push[k]);
     rigid_project(kind, &g->rigid, changes);
 }
 
@@ -61,13 +66,15 @@ TS_INLINE void follow_cell(const struct advance_groups_args *a, const struct box
     }
 }
 
-TS_INLINE void kick(const struct advance_groups_args *a, enum group_kind kind, const struct group_forces *forces, struct loaded_group *g)
+TS_INLINE void kick(const struct advance_groups_args *a, enum group_kind kind, const struct group_forces *forces,
+                    struct loaded_group *g)
 {
     if (a->actions & (CONTROL_RESCALE | CONTROL_MOMENTUM)) {
         const float *shift = a->control->velocity_shift;
         TS_UNROLL_ON_GPU
         for (int k = 0; k < group_size(kind); k++) {
-            struct lane3 adjusted = lane3_scale(lane3_add(g->velocity[k], lane3_set(shift[0], shift[1], shift[2])), lane_set(a->control->velocity_scale));
+            struct lane3 adjusted = lane3_scale(lane3_add(g->velocity[k], lane3_set(shift[0], shift[1], shift[2])),
+                                                lane_set(a->control->velocity_scale));
             g->velocity[k] = lane3_select(g->rigid.inverse_mass[k] == 0.f, g->velocity[k], adjusted);
         }
     }
@@ -79,10 +86,9 @@ TS_INLINE void kick(const struct advance_groups_args *a, enum group_kind kind, c
     }
 }
 
-
-
 /* After a store the compiler would load the box again, so all positions are ready before the first. */
-TS_INLINE void store_group(const struct advance_groups_args *a, const struct box *box, enum group_kind kind, struct loaded_group *g, const struct lane3 *moves, int live)
+TS_INLINE void store_group(const struct advance_groups_args *a, const struct box *box, enum group_kind kind,
+                           struct loaded_group *g, const struct lane3 *moves, int live)
 {
     TS_UNROLL_ON_GPU
     for (int k = 0; k < group_size(kind); k++)
@@ -98,7 +104,7 @@ TS_INLINE void advance_group(const struct advance_groups_args *a, const struct t
 {
     const struct atoms *atoms = &a->source.atoms;
     const struct box *box = a->actions & CONTROL_CHANGES_CELL ? &a->control->previous_box : atoms->box;
-    
+
     const float timestep = a->kick.timestep;
     struct loaded_group g;
     struct lane3 moves[LARGEST_GROUP], changes[LARGEST_GROUP];
@@ -111,7 +117,7 @@ TS_INLINE void advance_group(const struct advance_groups_args *a, const struct t
     const struct status now = *atoms->status;
     group_load_forces(&a->source, kind, &g, term->live, now.wide_used, true, &forces);
     kick(a, kind, &forces, &g);
-    
+
     TS_UNROLL_ON_GPU
     for (int k = 0; k < group_size(kind); k++)
         changes[k] = lane3_zero();

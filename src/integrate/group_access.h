@@ -52,7 +52,8 @@ struct group_forces {
     struct lane3 fast[LARGEST_GROUP], slow[LARGEST_GROUP];
 };
 
-TS_INLINE void group_load_forces(const struct group_source *source, enum group_kind kind, const struct loaded_group *g, int live, bool wide, bool clear, struct group_forces *forces)
+TS_INLINE void group_load_forces(const struct group_source *source, enum group_kind kind, const struct loaded_group *g,
+                                 int live, bool wide, bool clear, struct group_forces *forces)
 {
     TS_UNROLL_ON_GPU
     for (int k = 0; k < group_size(kind); k++) {
@@ -72,7 +73,8 @@ TS_INLINE void group_load_forces(const struct group_source *source, enum group_k
     if (wide) {
         TS_UNROLL_ON_GPU
         for (int k = 0; k < group_size(kind); k++)
-            forces->fast[k] = lane3_add(forces->fast[k], atoms_wide_force(&source->atoms, g->places[k].local, live, clear));
+            forces->fast[k] =
+                lane3_add(forces->fast[k], atoms_wide_force(&source->atoms, g->places[k].local, live, clear));
     }
 }
 

@@ -1,7 +1,6 @@
 #include "integrate/integrator.h"
 
 #include "base/memory.h"
-#include "base/tune.h"
 #include "integrate/sites.h"
 
 #include <stdlib.h>
@@ -212,7 +211,7 @@ void integrator_advance(struct integrator *integrator, struct integrator_step st
     args.step_parity = step.parity;
     args.actions = step.actions;
     /* What the update reads before it waits, only a search or the control kernel changes. */
-    if (!step.actions && !step.after_search && tune("PDLU", 1))
+    if (!step.actions && !step.after_search)
         device_overlap_next(device);
     /* Item 0 counts the step, even on a rank without atoms. */
     TS_LAUNCH(device, advance_groups, int_max(term_items(&args.source.groups), 1), &args);

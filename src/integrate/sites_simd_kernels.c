@@ -107,7 +107,7 @@ TS_INLINE void pass_site_forces_item(const struct pass_site_forces_args *a, int 
     const struct atoms *atoms = &a->atoms;
     const struct site_geometry g = site_geometry_of(atoms, &term);
     const struct atom_places places = atoms_places(atoms, term.word[0]);
-    
+
     struct lane3 fast = atoms_narrow_force(atoms, places, term.live),
                  slow = atoms_slow_force(atoms, places.local, term.live);
     atoms_clear_forces(atoms, places, term.live);

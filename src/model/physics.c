@@ -5,7 +5,6 @@ struct physics physics_defaults(void)
     return (struct physics){
         .timestep = 1,
         .mesh_interval = 1,
-        .rigid_tolerance = 1e-8,
         .nonbonded = {.dielectric = 1,
                       .scaling = 1,
                       .ewald_accuracy = 0.01,

@@ -87,7 +87,6 @@ struct physics {
     int mesh_interval; /* fullElectFrequency; the engine may evaluate the mesh more often. */
     uint64_t seed;
     enum rigid_bonds rigid;
-    double rigid_tolerance;
     bool keep_com_motion, zero_momentum;
     bool fixed_atoms, fixed_atom_forces;
     struct nonbonded_physics nonbonded;

@@ -25,6 +25,7 @@ struct pair_set {
 struct nonbonded {
     struct domain *domain;
     int set_count;
+    float wander;
     struct pair_set sets[MIRRORS];
 };
 
@@ -168,7 +169,7 @@ static void allocate_list(struct domain *domain, struct pair_set *set, int total
         (struct mirror){TS_DEVICE_NEW(device, struct point, slots), domain_create_sums(domain, slots, list->global, 1)};
     /* Half a sphere around a cluster, and room for the clusters that get more than their half. */
     double expected = 2 * PI / 3 * pow(reach + width / 2, 3) * density;
-    allocate_entries(device, set, 3 * LIST_BLOCK - 1, (int)fmin(1.7 * expected, set->members));
+    allocate_entries(device, set, 3 * LIST_BLOCK - 1, (int)fmin(1.5 * expected, set->members));
 }
 
 static void create_set(struct domain *domain, const struct topology *topology, int copies,
@@ -192,7 +193,6 @@ static void create_set(struct domain *domain, const struct topology *topology, i
     free(type_of);
     set->report = TS_DEVICE_NEW(device, struct search_report, 1);
     allocate_list(domain, set, topology->atom_count * copies);
-    
 }
 
 struct nonbonded *nonbonded_create(struct domain *domain, const struct topology *topology, int copies,
@@ -201,6 +201,7 @@ struct nonbonded *nonbonded_create(struct domain *domain, const struct topology 
 {
     struct nonbonded *nonbonded = TS_NEW(struct nonbonded, 1);
     nonbonded->domain = domain;
+    nonbonded->wander = (float)plan->wander;
     nonbonded->set_count = domain->atoms.mirror_count = plan->list_count;
     struct topology split = fixed_types_make(topology, frozen);
     for (int index = 0; index < plan->list_count; index++) {
@@ -269,8 +270,12 @@ void nonbonded_search(struct nonbonded *nonbonded, int index)
     TS_LAUNCH(device, fill_slots, atoms->count,
               &((struct fill_slots_args){*atoms, set->sort, set->type_of, *list, atoms->slots[index]}));
     TS_LAUNCH(device, bound_clusters, list->cluster_count, &((struct bound_clusters_args){*list, set->sort}));
-    struct search_pairs_args search = {*list, set->sort, set->exclusions,
-                                       (float)(1 + set->plan.outer_buffer / set->plan.cutoff), (float)(WANDER_PER_BUFFER * set->plan.outer_buffer), set->report};
+    struct search_pairs_args search = {*list,
+                                       set->sort,
+                                       set->exclusions,
+                                       (float)(1 + set->plan.outer_buffer / set->plan.cutoff),
+                                       nonbonded->wander,
+                                       set->report};
     TS_LAUNCH(device, search_pairs, list->cluster_count, &search);
     domain_sum_int32(domain, &set->report->exclusions_met, 1);
     struct check_exclusions_args check = {set->report, atoms->status, set->least_exclusions, set->most_exclusions};

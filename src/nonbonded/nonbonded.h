@@ -11,15 +11,14 @@ struct list_plan {
     double cutoff, inner_buffer, outer_buffer;
 };
 
-/* No single atom moves further than this many outer buffers while a list lasts. For its entries to keep their periodic
-   images, that has to stay under a quarter of the cell. */
-#define WANDER_PER_BUFFER 3
-
 struct nonbonded_plan {
     int list_count;
     struct list_plan lists[MIRRORS];
     struct split_polynomial split;
     double longest_exclusion;
+    /* No single atom moves further while a list lasts. Entries keep their periodic images only if this is under a
+       quarter of the cell. */
+    double wander;
 };
 
 enum { MOST_LJ_TYPES = 512, MOST_EXCLUSIONS_OF_ATOM = 256 };

@@ -115,11 +115,9 @@ TS_INLINE struct scan scan_around(const struct search_pairs_args *a, int cluster
     for (int k = 0; k < 3; k++) {
         struct sort_axis grid = a->sort.grid.axis[k];
         struct scan_axis *axis = &scan.axis[k];
-        
+
         float slices_per_unit = (float)grid.per_turn * 0x1p-32f;
-        float span =
-            bounds.half_size[k] + scan.reach / a->list.inverse_cutoff *
-                                      units_per_length(box, k);
+        float span = bounds.half_size[k] + scan.reach / a->list.inverse_cutoff * units_per_length(box, k);
         uint64_t centre = (uint64_t)sort_axis_coordinate(grid, point_at(bounds.centre, k)) * (uint32_t)grid.per_turn;
         axis->whole = (int)(centre >> 32);
         axis->fraction = (float)(uint32_t)centre * 0x1p-32f;
