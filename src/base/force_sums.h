@@ -80,10 +80,10 @@ TS_INLINE void force_collect(const struct force_sums *sums, ilane slot, int live
 {
     const struct lane_rows none = {ilane_set(0), ilane_set(0), ilane_set(0), ilane_set(0)};
     for (int copy = 0; copy < (TS_ON_GPU ? 1 : sums->copies); copy++) {
-        struct lane_rows part = none;
+        struct lane_rows part;
         if (TS_ON_GPU) {
             int32_t *x = sums->narrow + ilane_at(slot, 0), *y = x + sums->capacity, *z = y + sums->capacity;
-            part.x = ilane_set(*x), part.y = ilane_set(*y), part.z = ilane_set(*z);
+            part.x = ilane_set(*x), part.y = ilane_set(*y), part.z = ilane_set(*z), part.w = none.w;
             if (clear)
                 *x = *y = *z = 0;
         } else {

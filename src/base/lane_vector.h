@@ -8,7 +8,8 @@
 #define LANES 16
 #define EACH_QUAD(a, b, c, d) \
     { \
-        a, b, c, d, a + 4, b + 4, c + 4, d + 4, a + 8, b + 8, c + 8, d + 8, a + 12, b + 12, c + 12, d + 12 \
+        a, b, c, d, (a) + 4, (b) + 4, (c) + 4, (d) + 4, (a) + 8, (b) + 8, (c) + 8, (d) + 8, (a) + 12, (b) + 12, \
+            (c) + 12, (d) + 12 \
     }
 #define NATIVE(operation) _mm512_##operation##_ps
 #elif defined(__AVX2__)
@@ -16,7 +17,7 @@
 #define LANES 8
 #define EACH_QUAD(a, b, c, d) \
     { \
-        a, b, c, d, a + 4, b + 4, c + 4, d + 4 \
+        a, b, c, d, (a) + 4, (b) + 4, (c) + 4, (d) + 4 \
     }
 #define NATIVE(operation) _mm256_##operation##_ps
 #else

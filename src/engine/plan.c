@@ -6,13 +6,13 @@
 
 #include <stdlib.h>
 
-/* Times are in ns. docs/performance.md says where these come from. */
+/* Times are in ns, fitted to kernel timings on an H100 and on one Zen core with AVX2. */
 struct device_costs {
-    double per_pair_instruction, per_list, per_weight, per_grid_point;
+    double per_pair_instruction, per_list, per_member, per_weight, per_grid_point;
     double prune_period, search_period; /* fs */
 };
-static const struct device_costs gpu_costs = {6.2e-5, 4000, 1.6e-3, 0.04, 20, 100};
-static const struct device_costs cpu_costs = {0.025, 0, 0.25, 12, 20, 100};
+static const struct device_costs gpu_costs = {3.5e-5, 4000, 0.25, 1.6e-3, 0.04, 20, 100};
+static const struct device_costs cpu_costs = {0.025, 0, 10, 0.25, 12, 20, 100};
 
 /* A plan serves cells from this much smaller to this much larger than its own, along each edge. */
 #define CELL_SHRINKAGE 0.97
@@ -82,8 +82,9 @@ static double plan_list(const struct planner *planner, struct list_plan *list, b
     double density = fmax(share, 1e-9) * planner->plan->domain.survey.density;
     double entries = 2 * PI / 3 * pow(cutoff + list->inner_buffer + 0.38 * cbrt(8 / density), 3) * density + 30;
     double instructions = 19 + (coulomb ? 3 + terms : 0) + (lj ? (planner->physics->lj == LJ_PLAIN ? 8 : 12) : 0);
-    return planner->costs.per_list +
-           planner->costs.per_pair_instruction * share * planner->atoms * entries * instructions;
+    const struct device_costs *costs = &planner->costs;
+    return costs->per_list +
+           share * planner->atoms * (costs->per_member + costs->per_pair_instruction * entries * instructions);
 }
 
 /* One list if the cutoffs agree and that is cheaper, else two. Returns the cost of a step. */

@@ -84,7 +84,7 @@ TS_INLINE void rigid_correct(enum group_kind kind, const struct rigid_group *g, 
 /* Removes what would stretch a constraint. */
 TS_INLINE void rigid_project(enum group_kind kind, const struct rigid_group *g, struct lane3 *v)
 {
-    lane excess[MOST_CONSTRAINTS];
+    lane excess[MOST_CONSTRAINTS] = {lane_set(0)};
     TS_UNROLL_ON_GPU
     for (int c = 0; c < group_constraints(kind); c++)
         excess[c] = lane3_dot(across_constraint(kind, v, c), across_constraint(kind, g->offset, c));
@@ -99,7 +99,7 @@ TS_INLINE lane_mask rigid_iterate(enum group_kind kind, const struct rigid_group
     const float tolerance = 4e-6f; /* On the squared length, before a last correction that gains two more digits. */
     lane_mask active = lane_set(0) == 0.f;
     for (int round = 0; round < 100 && lane_any(active); round++) {
-        lane excess[MOST_CONSTRAINTS], worst = lane_set(0);
+        lane excess[MOST_CONSTRAINTS] = {lane_set(0)}, worst = lane_set(0);
         TS_UNROLL_ON_GPU
         for (int c = 0; c < group_constraints(kind); c++) {
             struct lane3 change = lane3_add(across_constraint(kind, moves, c), across_constraint(kind, corrections, c));

@@ -40,12 +40,12 @@ const struct pair_list *nonbonded_list(const struct nonbonded *nonbonded, int in
 
 /* Collective, after domain_repartition. A list that does not fit raises FAULT_LIST_FULL; nonbonded_make_room then
    prepares for another try. With one rank, nothing waits for the device. */
-void nonbonded_search(struct nonbonded *nonbonded, int list);
+void nonbonded_search(struct nonbonded *nonbonded, int index);
 void nonbonded_make_room(struct nonbonded *nonbonded);
 
 /* Pairs among home atoms, or between halo and home atoms. A search must be followed by a pruning. */
 enum pair_zone { PAIRS_HOME, PAIRS_HALO };
-void nonbonded_add_forces(struct nonbonded *nonbonded, int list, enum pair_zone zone, bool prune, enum wanted wanted);
+void nonbonded_add_forces(struct nonbonded *nonbonded, int index, enum pair_zone zone, bool prune, enum wanted wanted);
 
 /* The energy and the diagonal of the virial that the LJ cutoff and switch remove, times the volume. */
 struct lj_tail {

@@ -25,11 +25,11 @@ struct variable {
 };
 
 /* libnetcdf brings some 35 MB of libraries with it, so it is loaded only when a file needs it. */
+// clang-format off
 #define NETCDF_FUNCTIONS(X) \
-    X(open_mem) \
-    X(close) \
-    X(strerror) X(inq_dimid) X(inq_dimlen) X(inq_varid) X(inq_varndims) X(inq_vardimid) X(inq_attlen) \
-        X(get_att_double) X(get_vara_double) X(get_var1_double)
+    X(open_mem) X(close) X(strerror) X(inq_dimid) X(inq_dimlen) X(inq_varid) X(inq_varndims) X(inq_vardimid) \
+    X(inq_attlen) X(get_att_double) X(get_vara_double) X(get_var1_double)
+// clang-format on
 #define DECLARE(name) __typeof__(nc_##name) *name; // NOLINT(bugprone-macro-parentheses)
 
 /* libnetcdf is given the file as memory: reading a cut-off file by name, it would make up zeros for the rest. */
