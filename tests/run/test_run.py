@@ -387,9 +387,8 @@ run 20
     def test_changes_behind_a_right_checksum_crash_nothing(self):
         checkpoint, chance, refused = (KEPT / "version-1.checkpoint").read_bytes(), random.Random(1), 0
         engine_start = 40 + sum(struct.unpack_from("<2Q", checkpoint, 16))
-        plan_bytes = struct.unpack_from("<q", checkpoint, engine_start + 24)[0]
-        # Between these lie the engine's counters, cell and plan, which only the checksum guards.
-        spans = [(64, engine_start + 32), (engine_start + 216 + plan_bytes, len(checkpoint))]
+        # The second span is the engine's counters and cell, which the first would seldom hit.
+        spans = [(64, len(checkpoint)), (engine_start, engine_start + 216), (64, engine_start)]
         for _ in range(int(os.environ.get("TESSERA_MUTATIONS", "40"))):
             changed = bytearray(checkpoint)
             for _ in range(2):
