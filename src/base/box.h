@@ -28,23 +28,26 @@ struct box {
 
 TS_INLINE void box_set(struct box *box, const struct cell *cell)
 {
-    struct dvec3 frame[3] = {cell_reciprocal(cell, 0), dvec3_cross(cell->edge[2], cell_reciprocal(cell, 0)),
-                             cell->edge[2]};
-    if (dvec3_dot(frame[1], cell->edge[1]) < 0)
-        frame[1] = dvec3_scale(frame[1], -1);
-    box->cell = *cell;
-    box->skewed = 0;
+    const struct cell own = *cell;
+    const struct dvec3 normal[3] = {cell_reciprocal(&own, 0), cell_reciprocal(&own, 1), cell_reciprocal(&own, 2)};
+    const struct vec3 across = vec3_from(normal[0]), along = vec3_from(own.edge[2]),
+                      between = vec3_cross(along, across);
+    const struct vec3 frame[3] = {across, vec3_scale(between, vec3_dot(between, vec3_from(own.edge[1])) < 0 ? -1 : 1),
+                                  along};
+    int32_t skewed = 0;
     TS_UNROLL
     for (int row = 0; row < 3; row++) {
         TS_UNROLL
         for (int axis = 0; axis < 3; axis++) {
-            box->edge[row][axis] = (float)(dvec3_at(cell->edge[row], axis) / TURN);
-            box->reciprocal[row][axis] = (float)(dvec3_at(cell_reciprocal(cell, row), axis) * TURN);
-            box->sheared[row][axis] =
-                (float)(dvec3_dot(cell->edge[row], frame[axis]) / dvec3_length(frame[axis]) / TURN);
-            box->skewed |= row != axis && box->edge[row][axis] != 0;
+            box->edge[row][axis] = (float)(dvec3_at(own.edge[row], axis) / TURN);
+            box->reciprocal[row][axis] = (float)(dvec3_at(normal[row], axis) * TURN);
+            box->sheared[row][axis] = vec3_dot(vec3_from(own.edge[row]), frame[axis]) *
+                                      reciprocal_root(vec3_dot(frame[axis], frame[axis])) * 0x1p-32f;
+            skewed |= row != axis && dvec3_at(own.edge[row], axis) != 0;
         }
     }
+    box->skewed = skewed;
+    box->cell = own;
 }
 
 TS_INLINE int32_t point_at(struct point point, int axis)

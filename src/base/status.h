@@ -11,7 +11,7 @@ enum fault {
     FAULT_EXCLUSIONS, /* The pair list did not meet each exclusion once. */
     FAULT_FORCE,      /* NaN, or past the range of the wide sums. The detail is the energy term. */
     FAULT_CONSTRAINT, /* A rigid group could not be restored. */
-    FAULT_SPEED,      /* An atom moved too far in one step. */
+    FAULT_SPEED,      /* An atom moved too far. For these two, an update gives its step parity plus 1 as the detail. */
     FAULT_CELL,       /* The barostat tried to change the cell too fast. */
 };
 

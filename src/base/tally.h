@@ -32,7 +32,8 @@ enum tally {
     TALLIES
 };
 
-/* What a force kernel tallies. ENERGY includes VIRIAL. The forces are the same in all three. */
+/* What a force kernel tallies. VIRIAL promises only the diagonal, which barostats use; ENERGY is everything.
+   The forces are the same in all three. */
 enum wanted { WANT_FORCES, WANT_VIRIAL, WANT_ENERGY };
 
 #define TALLY_UNITS 1048576.f
@@ -56,27 +57,18 @@ TS_INLINE double tally_value(const struct tally_totals *totals, int which)
     return (double)totals->fine[which] / TALLY_UNITS + (double)totals->coarse[which];
 }
 
-/* Adds the first `live` lanes. `which` must be the same for all threads of a warp. */
-TS_OUTLINE void tally_add(struct tallies *tallies, int which, lane values, int live)
+/* In fine units; a value too large for them goes to the coarse sum instead. */
+TS_INLINE int64_t tally_fine_part(struct tallies *tallies, int which, float value)
 {
-    int64_t fine = 0;
-    TS_UNROLL_ON_GPU
-    for (int l = 0; l < LANES && l < live; l++) {
-        float value = lane_at(values, l);
-        if (fabsf(value) < TALLY_FINE_LIMIT)
-            fine += llrintf(value * TALLY_UNITS);
-        else
-            atomic_add_int64(&tallies->coarse[which], llrintf(float_max(float_min(value, 1e16f), -1e16f)));
-    }
+    if (fabsf(value) < TALLY_FINE_LIMIT)
+        return llrintf(value * TALLY_UNITS);
+    atomic_add_int64(&tallies->coarse[which], llrintf(float_max(float_min(value, 1e16f), -1e16f)));
+    return 0;
+}
+
+TS_INLINE void tally_add_fine(struct tallies *tallies, int which, int64_t fine)
+{
 #ifdef __CUDA_ARCH__
-#if __CUDA_ARCH__ >= 800
-    const int low_bits = 23;
-    unsigned active = __activemask();
-    int low = __reduce_add_sync(active, (int)(fine & ((1 << low_bits) - 1)));
-    fine = (int64_t)__reduce_add_sync(active, (int)(fine >> low_bits)) * (1 << low_bits) + low;
-    if (threadIdx.x % 32 != __ffs(active) - 1)
-        return;
-#endif
     int bin = blockIdx.x % TALLY_BINS;
 #else
     int bin = thread_copy() % TALLY_BINS;
@@ -84,11 +76,37 @@ TS_OUTLINE void tally_add(struct tallies *tallies, int which, lane values, int l
     atomic_add_int64(&tallies->fine[bin][which], fine);
 }
 
-TS_INLINE void tally_add_tensor(struct tallies *tallies, int first, const lane tensor[TENSOR], int live)
+/* For a value that already is the sum over a warp or a vector. */
+TS_INLINE void tally_add_alone(struct tallies *tallies, int which, float value)
+{
+    tally_add_fine(tallies, which, tally_fine_part(tallies, which, value));
+}
+
+/* Adds the first `live` lanes. `which` must be the same for all threads of a warp. */
+TS_OUTLINE void tally_add(struct tallies *tallies, int which, lane values, int live)
+{
+    int64_t fine = 0;
+    TS_UNROLL_ON_GPU
+    for (int l = 0; l < LANES && l < live; l++)
+        fine += tally_fine_part(tallies, which, lane_at(values, l));
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+    const int low_bits = 23;
+    unsigned active = __activemask();
+    int low = __reduce_add_sync(active, (int)(fine & ((1 << low_bits) - 1)));
+    fine = (int64_t)__reduce_add_sync(active, (int)(fine >> low_bits)) * (1 << low_bits) + low;
+    if (threadIdx.x % 32 != __ffs(active) - 1)
+        return;
+#endif
+    tally_add_fine(tallies, which, fine);
+}
+
+TS_INLINE void tally_add_tensor(struct tallies *tallies, int first, const lane tensor[TENSOR], int live,
+                                enum wanted wanted)
 {
     TS_UNROLL
     for (int k = 0; k < TENSOR; k++)
-        tally_add(tallies, first + k, tensor[k], live);
+        if (k < 3 || wanted == WANT_ENERGY)
+            tally_add(tallies, first + k, tensor[k], live);
 }
 
 TS_INLINE void tally_add_vector(struct tallies *tallies, int first, struct lane3 v, int live)

@@ -13,5 +13,5 @@ TS_INLINE void outside_force_add(const struct atoms *atoms, int atom, struct dve
         return;
     float virial[TENSOR] = {0};
     lane_add_outer(virial, lane3_make((float)arm.x, (float)arm.y, (float)arm.z), f);
-    tally_add_tensor(atoms->tallies, TALLY_VIRIAL, virial, 1);
+    tally_add_tensor(atoms->tallies, TALLY_VIRIAL, virial, 1, wanted);
 }

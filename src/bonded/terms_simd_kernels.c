@@ -170,7 +170,7 @@ TS_INLINE void compute(const struct bonded_forces_args *a, const struct term_bat
         arm = lane3_add(arm, chain.link[k - 1]);
         lane_add_outer(virial, arm, chain.force[k]);
     }
-    tally_add_tensor(a->tallies, TALLY_VIRIAL, virial, term->live);
+    tally_add_tensor(a->tallies, TALLY_VIRIAL, virial, term->live, a->wanted);
     if (a->wanted != WANT_ENERGY)
         return;
     tally_add(a->tallies, energy_term, chain.energy, term->live);

@@ -87,6 +87,8 @@ enum outcome engine_settle(struct engine *engine, struct error *error)
     struct status status = download_status(engine);
     /* A rank stops at its own fault, while the others run on until they hear of it. */
     int64_t reached = status.step[status.step[1] > status.step[0]];
+    if ((status.fault == FAULT_CONSTRAINT || status.fault == FAULT_SPEED) && status.fault_detail > 0)
+        reached = status.step[status.fault_detail - 1];
     int32_t worst[2] = {status.fault, (int32_t)(engine->progress.step - reached)};
     comm_max_int32(engine->comm, worst, 2);
     note_progress(engine, engine->progress.step - worst[1]);

@@ -90,8 +90,11 @@ TS_INLINE struct complex_float influence_apply(const struct influence *a, int in
             float power = (z == 0 || 2 * z == a->size[2] ? 0.5f : 1) * (charge.re * charge.re + charge.im * charge.im);
             TS_UNROLL
             for (int k = 0; k < TENSOR; k++)
-                tally_add(a->tallies, TALLY_VIRIAL + k, power * response.strain[k], 1);
-            tally_add(a->tallies, ENERGY_COULOMB, power * value, 1);
+                response.strain[k] *= power;
+            tally_add_tensor(a->tallies, TALLY_VIRIAL, response.strain, 1, a->wanted);
+            if (a->wanted == WANT_ENERGY)
+
+                tally_add(a->tallies, ENERGY_COULOMB, power * value, 1);
         }
     } else {
         value = a->stored[index];

@@ -133,8 +133,8 @@ TS_INLINE void advance_group(const struct advance_groups_args *a, const struct t
     lane_mask too_fast = (squares < LONGEST_MOVE * LONGEST_MOVE) == 0,
               broken = rigid_restore(kind, &g.rigid, moves, changes);
     if (now.fault || lane_any(too_fast | broken)) {
-        group_raise(&a->source, term, too_fast, FAULT_SPEED);
-        group_raise(&a->source, term, broken, FAULT_CONSTRAINT);
+        group_raise(&a->source, term, too_fast, FAULT_SPEED, 1 + a->step_parity);
+        group_raise(&a->source, term, broken, FAULT_CONSTRAINT, 1 + a->step_parity);
         return;
     }
     TS_UNROLL_ON_GPU

@@ -37,6 +37,12 @@ struct control_constants {
     double volume_virial; /* What the LJ tail and the neutralising background add to the virial's diagonal, times V. */
 };
 
+/* For one axis, in time units. */
+struct piston {
+    double interval, thermal_energy, inverse_mass;
+    double kept, noise; /* By the friction of one interval. */
+};
+
 struct run_control_args {
     struct control *control;
     struct box *box;
@@ -45,6 +51,7 @@ struct run_control_args {
     struct thermostat_physics thermostat;
     struct barostat_physics barostat;
     struct control_constants constants;
+    struct piston piston;
     double timestep; /* fs */
     int barostat_interval, step_parity;
     uint64_t seed;
@@ -56,9 +63,10 @@ TS_DECLARE_KERNEL(run_control)
 TS_INLINE double pressure_component(const struct tally_totals *total, int kinetic, int component, double volume,
                                     double volume_virial)
 {
+    double inverse = 1 / volume;
     return (tally_value(total, TALLY_VIRIAL + component) + tally_value(total, kinetic + component) +
-            (component < 3 ? volume_virial / volume : 0)) /
-           volume;
+            (component < 3 ? volume_virial * inverse : 0)) *
+           inverse;
 }
 
 /* Sums the bins into the totals and clears them; one item a tally. */

@@ -5,6 +5,8 @@
 TS_INLINE void fold_tallies_item(const struct fold_tallies_args *a, int which)
 {
     struct tallies *tallies = a->tallies;
+    let_next_kernel_start();
+    wait_for_previous_kernel();
     int64_t sum = 0, coarse = tallies->coarse[which];
     TS_UNROLL
     for (int bin = 0; bin < TALLY_BINS; bin++)
@@ -68,96 +70,116 @@ TS_INLINE int axis_leader(const struct barostat_physics *barostat, int axis)
     return barostat->motion == CELL_ISOTROPIC || (barostat->motion == CELL_CONSTANT_RATIO && axis < 2) ? 0 : axis;
 }
 
-/* The mean of pressure minus target over the axes that move with this one, and their count. */
-TS_INLINE double excess_pressure(const struct run_control_args *a, int axis, int *count)
+/* What the barostat knows before the pressure has been tallied. */
+struct cell_state {
+    struct cell cell;
+    double volume, lateral_target; /* The second includes the surface tension. */
+    struct lane3 noise;
+};
+
+TS_INLINE struct cell_state cell_state_of(const struct run_control_args *a)
 {
-    const struct cell *cell = &a->box->cell;
     const double bar_angstrom_per_tension = 100;
-    double sum = 0;
-    *count = 0;
-    for (int other = 0; other < 3; other++) {
-        if (axis_leader(&a->barostat, other) != axis_leader(&a->barostat, axis))
-            continue;
-        double tension = other < 2 && a->barostat.surface_tension != 0
-                             ? bar_angstrom_per_tension * a->barostat.surface_tension / cell_width(cell, 2)
-                             : 0;
-        sum +=
-            pressure_component(&a->tallies->total, TALLY_GROUP, other, cell_volume(cell), a->constants.volume_virial) -
-            (a->barostat.target - tension) / BAR_PER_PRESSURE_UNIT;
-        ++*count;
-    }
-    return sum / *count;
+    struct cell_state state = {a->box->cell, 0, a->barostat.target, random_normal(stream_for(a, RANDOM_PISTON), 0)};
+    state.volume = cell_volume(&state.cell);
+    if (a->barostat.surface_tension != 0)
+        state.lateral_target -= bar_angstrom_per_tension * a->barostat.surface_tension / cell_width(&state.cell, 2);
+    return state;
 }
 
 /* The Langevin piston (Feller et al. 1995) is split as kick, half move, friction, the steps of the interval, half
    move. Moving all at once would heat the piston, because the pressure relaxes before it is next measured. */
-TS_INLINE double piston_strain(const struct run_control_args *a, int axis, double *rate)
+TS_INLINE double piston_strain(const struct run_control_args *a, double excess_work, float noise, double *rate)
 {
-    const struct barostat_physics *barostat = &a->barostat;
-    double interval = a->barostat_interval * a->timestep / FS_PER_TIME_UNIT, strain = 0;
+    const struct piston *piston = &a->piston;
+    double strain = 0;
     if (a->actions & CONTROL_PRESSURE) {
-        int count = 0;
-        double excess = excess_pressure(a, axis, &count), thermal = BOLTZMANN * barostat->temperature,
-               period = barostat->period / FS_PER_TIME_UNIT;
-        double mass = a->constants.mobile_groups * thermal * period * period;
         /* The k T makes the distribution flat in the volume instead of in its logarithm. */
-        *rate += interval * (cell_volume(&a->box->cell) * excess + thermal) / mass;
-        strain = *rate * interval / 2;
-        double kept = exp(-a->barostat_interval * a->timestep / barostat->decay);
-        double noise = random_normal(stream_for(a, RANDOM_PISTON), axis_leader(barostat, axis)).x;
-        *rate = kept * *rate + sqrt((1 - kept * kept) * thermal / (count * mass)) * noise;
+        *rate += piston->interval * piston->inverse_mass * (excess_work + piston->thermal_energy);
+        strain = *rate * piston->interval / 2;
+        *rate = piston->kept * *rate + piston->noise * noise;
     }
-    return strain + (a->actions & CONTROL_PISTON_DRIFT ? *rate * interval / 2 : 0);
+    return strain + (a->actions & CONTROL_PISTON_DRIFT ? *rate * piston->interval / 2 : 0);
 }
 
 #define LARGEST_STRAIN 0.03
 
-TS_INLINE double berendsen_strain(const struct run_control_args *a, int axis)
+TS_INLINE double berendsen_strain(const struct run_control_args *a, double excess)
 {
-    int count = 0;
-    double excess = excess_pressure(a, axis, &count) * BAR_PER_PRESSURE_UNIT;
-    double change =
-        a->barostat.compressibility * a->barostat_interval * a->timestep * excess / (3 * a->barostat.relaxation);
-    return log1p(fmax(fmin(change, LARGEST_STRAIN), -LARGEST_STRAIN));
+    double change = a->barostat.compressibility * a->barostat_interval * a->timestep * excess * BAR_PER_PRESSURE_UNIT /
+                    (3 * a->barostat.relaxation);
+    return fmax(fmin(change, LARGEST_STRAIN), -LARGEST_STRAIN);
 }
 
-TS_INLINE void strain_cell(const struct run_control_args *a, struct control_memory *memory)
+/* Axes that move together share the mean of their pressures, and one random number. */
+TS_INLINE void find_strain(const struct run_control_args *a, const struct cell_state *state, double rate[3],
+                           double strain[3])
 {
-    double strain[3] = {0, 0, 0};
+    double excess[3];
+    TS_UNROLL
+    for (int axis = 0; axis < 3; axis++)
+        excess[axis] =
+            pressure_component(&a->tallies->total, TALLY_GROUP, axis, state->volume, a->constants.volume_virial) -
+            (axis < 2 ? state->lateral_target : a->barostat.target) * (1 / BAR_PER_PRESSURE_UNIT);
     TS_UNROLL
     for (int axis = 0; axis < 3; axis++) {
-        int leader = axis_leader(&a->barostat, axis);
-        bool follows = leader == 0 && axis > 0 && axis_leader(&a->barostat, 0) == 0;
-        if (follows || leader < 0) {
-            strain[axis] = follows ? strain[0] : 0;
-            memory->strain_rate[axis] = follows ? memory->strain_rate[0] : 0;
-        } else {
-            strain[axis] = a->barostat.kind == BAROSTAT_PISTON ? piston_strain(a, axis, &memory->strain_rate[axis])
-                                                               : berendsen_strain(a, axis);
-        }
+        int leader = axis_leader(&a->barostat, axis), count = 0;
+        double sum = 0;
+        TS_UNROLL
+        for (int other = 0; other < 3; other++)
+            if (axis_leader(&a->barostat, other) == leader)
+                sum += excess[other], count++;
+        double mean = sum * (count == 1 ? 1 : count == 2 ? 0.5 : 1.0 / 3);
+        float noise = (leader == 0   ? state->noise.x
+                       : leader == 1 ? state->noise.y
+                                     : state->noise.z) *
+                      reciprocal_root((float)count);
+        if (leader < 0)
+            rate[axis] = strain[axis] = 0;
+        else if (axis > 0 && leader == axis_leader(&a->barostat, 0))
+            rate[axis] = rate[0], strain[axis] = strain[0];
+        else
+            strain[axis] = a->barostat.kind == BAROSTAT_PISTON
+                               ? piston_strain(a, state->volume * mean, noise, &rate[axis])
+                               : berendsen_strain(a, mean);
     }
-    if (!(fmax(fabs(strain[0]), fmax(fabs(strain[1]), fabs(strain[2]))) < 2 * LARGEST_STRAIN)) {
+}
+
+TS_INLINE void strain_cell(const struct run_control_args *a, const struct cell_state *state,
+                           struct control_memory *memory)
+{
+    double strain[3], growth[3];
+    find_strain(a, state, memory->strain_rate, strain);
+    if (!(fabs(strain[0]) < 2 * LARGEST_STRAIN && fabs(strain[1]) < 2 * LARGEST_STRAIN &&
+          fabs(strain[2]) < 2 * LARGEST_STRAIN)) {
         status_raise(a->status, FAULT_CELL, -1, 0);
         return;
     }
-    struct cell cell = a->box->cell;
-    struct dvec3 growth = dvec3_make(exp(strain[0]), exp(strain[1]), exp(strain[2]));
+    if (!(a->actions & CONTROL_PRESSURE))
+        a->control->previous_box = *a->box;
     TS_UNROLL
     for (int axis = 0; axis < 3; axis++) {
-        cell.edge[axis] =
-            dvec3_make(cell.edge[axis].x * growth.x, cell.edge[axis].y * growth.y, cell.edge[axis].z * growth.z);
-        a->control->shrink[axis] = (float)(1 / dvec3_at(growth, axis) - 1);
+        float change = expm1f((float)strain[axis]);
+        growth[axis] = 1.0 + change;
+        a->control->shrink[axis] = -change / (1 + change);
     }
-    a->control->previous_box = *a->box;
+    struct cell cell = state->cell;
+    TS_UNROLL
+    for (int axis = 0; axis < 3; axis++)
+        cell.edge[axis] =
+            dvec3_make(cell.edge[axis].x * growth[0], cell.edge[axis].y * growth[1], cell.edge[axis].z * growth[2]);
     box_set(a->box, &cell);
 }
 
 TS_INLINE void run_control_item(const struct run_control_args *a, int item)
 {
-    if (a->status->fault)
-        return;
     struct control *control = a->control;
     struct control_memory memory = control->memory;
+    const struct cell_state state = cell_state_of(a);
+    wait_for_previous_kernel();
+    let_next_kernel_start();
+    if (a->status->fault)
+        return;
     if (a->actions & CONTROL_SAMPLE) {
         memory.kinetic_sum += tally_value(&a->tallies->total, TALLY_KINETIC_BEFORE);
         memory.kinetic_samples++;
@@ -169,7 +191,7 @@ TS_INLINE void run_control_item(const struct run_control_args *a, int item)
                 ? (float)(-tally_value(&a->tallies->total, TALLY_MOMENTUM + axis) / a->constants.mass)
                 : 0;
     if (a->actions & CONTROL_CHANGES_CELL)
-        strain_cell(a, &memory);
+        strain_cell(a, &state, &memory);
     control->memory = memory;
 }
 

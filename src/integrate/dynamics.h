@@ -30,11 +30,20 @@ struct advance_groups_args {
 };
 TS_DECLARE_KERNEL(advance_groups)
 
-/* Tries the same step without friction and without storing it, for kinetic energies and the constraints' virial. */
+/* Tallies what run_control needs for the given actions. */
+struct observe_centres_args {
+    struct group_source source;
+    struct kick kick;
+    unsigned actions;
+    enum wanted wanted;
+    struct box *box_copy; /* Gets the box, for an update that starts while a barostat changes it. */
+};
+TS_DECLARE_KERNEL(observe_centres)
+
+/* Tallies the rest of what the log needs. It tries the step without friction and without storing it. */
 struct observe_groups_args {
     struct group_source source;
     struct kick kick;
-    bool everything;           /* Otherwise only what run_control needs. */
     struct motion *velocities; /* If not NULL, gets the on-step velocities, and nothing is tallied. */
 };
 TS_DECLARE_KERNEL(observe_groups)

@@ -34,7 +34,7 @@ TS_INLINE void move(const struct edit_groups_args *a, const struct term_batch *t
     for (int k = 0; k < group_size(kind); k++)
         moves[k] = lane3_scale(lane3_from_bits(lane_load_rows(atoms->directions, term->word[k])), a->amount);
     if (rigid_restore(kind, &g->rigid, moves, corrections)) {
-        group_raise(&a->source, term, true, FAULT_CONSTRAINT);
+        group_raise(&a->source, term, true, FAULT_CONSTRAINT, 0);
         return;
     }
     for (int k = 0; k < group_size(kind); k++)

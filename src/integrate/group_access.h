@@ -115,6 +115,15 @@ TS_INLINE struct lane3 group_mean(enum group_kind kind, const struct group_mass 
     return lane3_scale(sum, lane_select(mass->pinned, lane_set(0), 1.f / mass->total));
 }
 
+TS_INLINE lane kinetic_energy(enum group_kind kind, const struct group_mass *mass, const struct lane3 *v)
+{
+    lane sum = lane_set(0);
+    TS_UNROLL_ON_GPU
+    for (int k = 0; k < group_size(kind); k++)
+        sum += 0.5f * mass->of[k] * lane3_dot(v[k], v[k]);
+    return sum;
+}
+
 /* The point that carries the group along when the cell is strained, relative to the first atom: the centre of mass,
    or for a pinned group the cell's origin. */
 TS_OUTLINE struct lane3 group_pivot(const struct group_source *source, const struct box *box, enum group_kind kind,
@@ -128,12 +137,12 @@ TS_OUTLINE struct lane3 group_pivot(const struct group_source *source, const str
 }
 
 TS_OUTLINE void group_raise(const struct group_source *source, const struct term_batch *term, lane_mask where,
-                            enum fault fault)
+                            enum fault fault, int detail)
 {
     if (lane_any(where))
         for (int l = 0; l < LANES; l++)
             if (lane_bits(where) >> l & 1)
-                status_raise(source->atoms.status, fault, ilane_at(term->word[WORD_GLOBAL], l), 0);
+                status_raise(source->atoms.status, fault, ilane_at(term->word[WORD_GLOBAL], l), detail);
 }
 
 /* Calls function(arguments, &term, kind) with the kind as a constant, for the CPU only if it is water. */

@@ -116,6 +116,15 @@ static struct friction friction_at(const struct physics *physics, double damping
                              (float)sqrt((1 - kept * kept) * BOLTZMANN * physics->thermostat.langevin_temperature)};
 }
 
+static struct piston piston_of(const struct physics *physics, double groups, int interval)
+{
+    const struct barostat_physics *barostat = &physics->barostat;
+    double thermal = BOLTZMANN * barostat->temperature, period = barostat->period / FS_PER_TIME_UNIT;
+    double mass = groups * thermal * period * period, kept = exp(-interval * physics->timestep / barostat->decay);
+    return (struct piston){interval * physics->timestep / FS_PER_TIME_UNIT, thermal, 1 / mass, kept,
+                           sqrt((1 - kept * kept) * thermal / mass)};
+}
+
 void integrator_configure(struct integrator *integrator, const struct system *system, const struct physics *physics,
                           struct control_constants constants, int barostat_interval)
 {
@@ -147,6 +156,8 @@ void integrator_configure(struct integrator *integrator, const struct system *sy
                                                     .timestep = physics->timestep,
                                                     .barostat_interval = barostat_interval,
                                                     .seed = physics->seed};
+    if (physics->barostat.kind == BAROSTAT_PISTON)
+        integrator->control.piston = piston_of(physics, constants.mobile_groups, barostat_interval);
 }
 
 void integrator_assign(struct integrator *integrator)
@@ -178,22 +189,37 @@ void integrator_pass_site_forces(struct integrator *integrator, enum wanted want
     TS_LAUNCH(integrator->domain->device, pass_site_forces, term_items(&args.sites), &args);
 }
 
+/* What a kernel on groups reads before it waits for the forces, only a search changes. */
+static void overlap_unless_searched(const struct integrator *integrator, struct integrator_step step)
+{
+    if (!step.after_search)
+        device_overlap_next(integrator->domain->device);
+}
+
 static void fold(struct domain *domain)
 {
+    device_overlap_next(domain->device);
     TS_LAUNCH(domain->device, fold_tallies, TALLIES, &(struct fold_tallies_args){domain->atoms.tallies});
     domain_sum_int64(domain, (int64_t *)&domain->atoms.tallies->total, 2 * TALLY_ROW);
 }
 
 void integrator_observe(struct integrator *integrator, struct integrator_step step, bool everything)
 {
-    struct observe_groups_args args = {source_of(integrator), kick_of(integrator, step), everything, NULL};
-    TS_LAUNCH(integrator->domain->device, observe_groups, term_items(&args.source.groups), &args);
+    struct device *device = integrator->domain->device;
+    struct observe_centres_args centres = {
+        source_of(integrator), kick_of(integrator, step), everything ? CONTROL_NEEDS_TALLIES : step.actions,
+        everything ? WANT_ENERGY : WANT_VIRIAL, &integrator->control.control->previous_box};
+    int items = term_items(&centres.source.groups);
+    overlap_unless_searched(integrator, step);
+    TS_LAUNCH(device, observe_centres, int_max(items, 1), &centres);
+    if (everything)
+        TS_LAUNCH(device, observe_groups, items, &((struct observe_groups_args){centres.source, centres.kick, NULL}));
     fold(integrator->domain);
 }
 
 void integrator_read_velocities(struct integrator *integrator, struct integrator_step step, struct motion *velocities)
 {
-    struct observe_groups_args args = {source_of(integrator), kick_of(integrator, step), false, velocities};
+    struct observe_groups_args args = {source_of(integrator), kick_of(integrator, step), velocities};
     TS_LAUNCH(integrator->domain->device, observe_groups, term_items(&args.source.groups), &args);
 }
 
@@ -203,6 +229,7 @@ void integrator_advance(struct integrator *integrator, struct integrator_step st
     if (step.actions) {
         integrator->control.actions = step.actions;
         integrator->control.step_parity = step.parity;
+        overlap_unless_searched(integrator, step);
         TS_LAUNCH(device, run_control, 1, &integrator->control);
     }
     struct advance_groups_args args = integrator->advance;
@@ -210,9 +237,9 @@ void integrator_advance(struct integrator *integrator, struct integrator_step st
     args.kick = kick_of(integrator, step);
     args.step_parity = step.parity;
     args.actions = step.actions;
-    /* What the update reads before it waits, only a search or the control kernel changes. */
-    if (!step.actions && !step.after_search)
-        device_overlap_next(device);
+
+    if (!step.actions || step.actions & CONTROL_PRESSURE)
+        overlap_unless_searched(integrator, step);
     /* Item 0 counts the step, even on a rank without atoms. */
     TS_LAUNCH(device, advance_groups, int_max(term_items(&args.source.groups), 1), &args);
     integrator_place_sites(integrator);

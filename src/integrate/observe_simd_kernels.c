@@ -8,18 +8,16 @@ struct trial {
 };
 
 TS_INLINE void try_step(const struct observe_groups_args *a, const struct term_batch *term, enum group_kind kind,
-                        struct loaded_group *g, const struct group_mass *mass, struct trial *trial)
+                        struct loaded_group *g, const struct group_mass *mass, const struct group_forces *forces,
+                        struct trial *trial)
 {
     const float timestep = a->kick.timestep, duration = a->kick.on_step ? timestep / 2 : timestep;
-    const bool wide = a->source.atoms.status->wide_used;
+
     struct lane3 moves[LARGEST_GROUP], corrections[LARGEST_GROUP];
-    struct group_forces forces;
-    group_load_forces(&a->source, kind, g, term->live, wide, false, &forces);
-    if (a->kick.on_step)
-        rigid_project(kind, &g->rigid, g->velocity);
+
     TS_UNROLL_ON_GPU
     for (int k = 0; k < group_size(kind); k++) {
-        struct lane3 fast = forces.fast[k], slow = forces.slow[k];
+        struct lane3 fast = forces->fast[k], slow = forces->slow[k];
         struct lane3 acceleration =
             lane3_scale(lane3_add_scaled(fast, lane_set(a->kick.slow_weight), slow), g->rigid.inverse_mass[k]);
         trial->force[k] = lane3_add(fast, slow);
@@ -47,32 +45,6 @@ TS_INLINE void try_step(const struct observe_groups_args *a, const struct term_b
     }
 }
 
-TS_INLINE lane kinetic_energy(enum group_kind kind, const struct group_mass *mass, const struct lane3 *v)
-{
-    lane sum = lane_set(0);
-    TS_UNROLL_ON_GPU
-    for (int k = 0; k < group_size(kind); k++)
-        sum += 0.5f * mass->of[k] * lane3_dot(v[k], v[k]);
-    return sum;
-}
-
-TS_INLINE void tally_for_control(const struct observe_groups_args *a, int live, enum group_kind kind,
-                                 const struct loaded_group *g, const struct group_mass *mass, const struct trial *trial)
-{
-    struct tallies *tallies = a->source.atoms.tallies;
-    lane zero = lane_set(0), tensor[TENSOR] = {zero, zero, zero, zero, zero, zero};
-    struct lane3 pivot = group_pivot(&a->source, a->source.atoms.box, kind, g, mass);
-    struct lane3 before = group_mean(kind, mass, trial->before), after = group_mean(kind, mass, trial->after);
-    lane_add_outer(tensor, before, lane3_scale(before, 0.5f * mass->total));
-    lane_add_outer(tensor, after, lane3_scale(after, 0.5f * mass->total));
-    TS_UNROLL_ON_GPU
-    for (int k = 0; k < group_size(kind); k++)
-        lane_add_outer(tensor, lane3_sub(pivot, g->rigid.offset[k]), trial->force[k]);
-    tally_add_tensor(tallies, TALLY_GROUP, tensor, live);
-    tally_add(tallies, TALLY_KINETIC_BEFORE, kinetic_energy(kind, mass, trial->before), live);
-    tally_add_vector(tallies, TALLY_MOMENTUM, lane3_scale(before, mass->total), live);
-}
-
 TS_INLINE void tally_for_log(const struct observe_groups_args *a, int live, enum group_kind kind,
                              const struct loaded_group *g, const struct group_mass *mass, const struct trial *trial)
 {
@@ -95,7 +67,7 @@ TS_INLINE void tally_for_log(const struct observe_groups_args *a, int live, enum
     for (int k = 0; k < group_size(kind); k++)
         on_mobile = lane3_add(on_mobile, trial->holding[k]);
     lane_add_outer(tensor, first, lane3_select(mass->pinned, on_mobile, lane3_zero()));
-    tally_add_tensor(atoms->tallies, TALLY_ATOMIC, tensor, live);
+    tally_add_tensor(atoms->tallies, TALLY_ATOMIC, tensor, live, WANT_ENERGY);
     tally_add(atoms->tallies, TALLY_KINETIC_NOW, kinetic_energy(kind, mass, trial->now), live);
     tally_add(atoms->tallies, TALLY_KINETIC_AFTER, kinetic_energy(kind, mass, trial->after), live);
     tally_add_vector(atoms->tallies, TALLY_ANGULAR_MOMENTUM, spin, live);
@@ -107,7 +79,12 @@ TS_INLINE void observe_group(const struct observe_groups_args *a, const struct t
     struct trial trial;
     group_load(&a->source, a->source.atoms.box, term, kind, &g);
     const struct group_mass mass = group_mass_of(kind, &g.rigid);
-    try_step(a, term, kind, &g, &mass, &trial);
+    if (a->kick.on_step)
+        rigid_project(kind, &g.rigid, g.velocity);
+    struct group_forces forces;
+    group_load_forces(&a->source, kind, &g, term->live, a->source.atoms.status->wide_used, false, &forces);
+
+    try_step(a, term, kind, &g, &mass, &forces, &trial);
     if (a->velocities) {
         TS_UNROLL_ON_GPU
         for (int k = 0; k < group_size(kind); k++)
@@ -115,9 +92,7 @@ TS_INLINE void observe_group(const struct observe_groups_args *a, const struct t
                             lane3_as_bits(trial.now[k], g.rigid.inverse_mass[k]));
         return;
     }
-    tally_for_control(a, term->live, kind, &g, &mass, &trial);
-    if (a->everything)
-        tally_for_log(a, term->live, kind, &g, &mass, &trial);
+    tally_for_log(a, term->live, kind, &g, &mass, &trial);
 }
 
 TS_INLINE void observe_groups_item(const struct observe_groups_args *a, int item)

@@ -96,7 +96,7 @@ TS_INLINE void pass_force(const struct pass_site_forces_args *a, const struct te
     lane_add_outer(virial, g->bond[0], on_bond[0]);
     lane_add_outer(virial, g->bond[1], on_bond[1]);
     lane_add_outer(virial, g->offset, lane3_negate(force));
-    tally_add_tensor(a->atoms.tallies, TALLY_VIRIAL, virial, term->live);
+    tally_add_tensor(a->atoms.tallies, TALLY_VIRIAL, virial, term->live, a->wanted);
 }
 
 TS_INLINE void pass_site_forces_item(const struct pass_site_forces_args *a, int item)

@@ -113,7 +113,7 @@ TS_INLINE void run_pass(const struct born_pairs_args *a, enum born_pass pass, in
     for (int i = 0; i < CLUSTER; i++)
         deposit_own(a, pass, first_slot + i, !TS_ON_GPU || item % GPU_TEAM == 0, &own[i], &totals);
     if (pass != PASS_DESCREEN && a->wanted != WANT_FORCES)
-        tally_add_tensor(a->tallies, TALLY_VIRIAL, totals.virial, LANES);
+        tally_add_tensor(a->tallies, TALLY_VIRIAL, totals.virial, LANES, a->wanted);
     if (pass == PASS_POLARISE && a->wanted == WANT_ENERGY)
         tally_add(a->tallies, ENERGY_COULOMB, totals.energy, LANES);
 }

@@ -26,6 +26,24 @@ static __device__ __forceinline__ lane3 transposed_sum(lane3 own[CLUSTER])
     return lane3_add(sum, swap_with(sum, 2 * CLUSTER));
 }
 
+/* Summed as floats, in a fixed order, so that a warp converts and adds each component only once. */
+static __device__ __forceinline__ void tally_virial(const pair_forces_args &a, const float virial[TENSOR])
+{
+    const bool odd = threadIdx.x & 1;
+    lane3 diagonal = lane3_make(virial[0], virial[1], virial[2]), rest = lane3_make(virial[3], virial[4], virial[5]);
+    lane3 sum = lane3_add(lane3_select(odd, rest, diagonal), swap_with(lane3_select(odd, diagonal, rest), 1));
+    TS_UNROLL
+    for (int distance = 2; distance < WARP; distance *= 2)
+        sum = lane3_add(sum, swap_with(sum, distance));
+    const int component = threadIdx.x % WARP / 2;
+    if (component < 3)
+        tally_add_alone(a.tallies, TALLY_VIRIAL + 3 * odd + component,
+                        lane_mul(component == 0   ? sum.x
+                                 : component == 1 ? sum.y
+                                                  : sum.z,
+                                 tile_energy_unit(&a)));
+}
+
 /* The loads of the coming two blocks of entries are in flight while one is computed. */
 struct pipeline {
     const int32_t *slots;
@@ -95,8 +113,11 @@ static __global__ void __launch_bounds__(WARPS *WARP, general ? 8 : PAIR_BLOCKS)
             lane_add_outer(sums.virial, lane3_from_bits(lane_load_rows(own, lane)), force);
     }
     __syncwarp();
-    if (a.wanted != WANT_FORCES)
-        tile_sums_tally(&a, general, &sums);
+    if (a.wanted == WANT_FORCES)
+        return;
+    tally_virial(a, sums.virial);
+    if (general)
+        tile_tally_energies(&a, &sums);
 }
 
 void pair_forces_gpu(struct device *device, int count, const pair_forces_args *args)

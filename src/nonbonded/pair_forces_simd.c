@@ -44,8 +44,9 @@ static void add_own_forces(const struct pair_forces_args *a, int cluster, const 
         if (a->wanted != WANT_FORCES)
             lane_add_outer(sums->virial, lane3_from_bits(lane_load_rows(own, member)), force);
     }
-    if (a->wanted != WANT_FORCES)
-        tile_sums_tally(a, true, sums);
+    for (int k = 0; a->wanted != WANT_FORCES && k < TENSOR; k++)
+        tally_add_alone(a->tallies, TALLY_VIRIAL + k, lane_sum(sums->virial[k]) * tile_energy_unit(a));
+    tile_tally_energies(a, sums);
 }
 
 TS_INLINE void add_entries(const struct pair_forces_args *args, struct pair_variant variant, int cluster,

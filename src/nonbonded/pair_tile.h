@@ -165,15 +165,16 @@ TS_INLINE struct lane3 pair_tile(const struct pair_forces_args *a, struct pair_v
     return on_partner;
 }
 
-/* Tallies the sums of a cluster, whose virial includes its own atoms'. */
-TS_INLINE void tile_sums_tally(const struct pair_forces_args *a, bool may_have_energies, const struct tile_sums *sums)
+/* In kcal/mol, of the energies and the virial in tile_sums. */
+TS_INLINE float tile_energy_unit(const struct pair_forces_args *a)
 {
-    float to_energy = 1 / (a->list.inverse_cutoff * FORCE_UNITS);
-    TS_UNROLL
-    for (int k = 0; k < TENSOR; k++)
-        tally_add(a->tallies, TALLY_VIRIAL + k, sums->virial[k] * to_energy, LANES);
-    if (may_have_energies && a->wanted == WANT_ENERGY) {
-        tally_add(a->tallies, ENERGY_COULOMB, sums->coulomb * to_energy, LANES);
-        tally_add(a->tallies, ENERGY_LJ, sums->lj * to_energy, LANES);
-    }
+    return 1 / (a->list.inverse_cutoff * FORCE_UNITS);
+}
+
+TS_INLINE void tile_tally_energies(const struct pair_forces_args *a, const struct tile_sums *sums)
+{
+    if (a->wanted != WANT_ENERGY)
+        return;
+    tally_add(a->tallies, ENERGY_COULOMB, sums->coulomb * tile_energy_unit(a), LANES);
+    tally_add(a->tallies, ENERGY_LJ, sums->lj * tile_energy_unit(a), LANES);
 }

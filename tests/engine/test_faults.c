@@ -22,17 +22,13 @@ static void assert_says(const struct error *error, const char *words)
         fail_msg("\"%s\" is missing from \"%s\"", words, error->message);
 }
 
-/* A move that fails lies between two steps, and either is named: other atoms may have made theirs already. */
-enum moment { AT_THE_STEP, DURING_THE_MOVE };
-
 /* The message must name one of the atoms from CULPRIT on, if `suspects` counts any. Stops the rig. */
-static void assert_blows_up(struct rig *rig, enum moment moment, int suspects, const char *cause, const char *remedy)
+static void assert_blows_up(struct rig *rig, int suspects, const char *cause, const char *remedy)
 {
     struct error error;
     engine_set_step(rig->engine, FIRST_STEP);
     assert_false(engine_advance(rig->engine, FIRST_STEP + 10, &error));
-    bool moved = moment == DURING_THE_MOVE && strstr(error.message, "step 1201");
-    assert_says(&error, moved ? "blew up at step 1201: " : "blew up at step 1200: ");
+    assert_says(&error, "blew up at step 1200: ");
     assert_says(&error, cause);
     assert_says(&error, remedy);
     bool named = suspects == 0;
@@ -51,7 +47,7 @@ static void force_that_is_not_a_number(void **state)
         if (bond->atoms[0] == CULPRIT || bond->atoms[1] == CULPRIT)
             bond->k = NAN;
     struct rig rig = rig_start(state, sample);
-    assert_blows_up(&rig, AT_THE_STEP, 3, "the bond force on", minimize_first);
+    assert_blows_up(&rig, 3, "the bond force on", minimize_first);
 }
 
 /* At 0.04 Å two argon atoms repel each other with 2e25 kcal/mol/Å, which single precision still holds. */
@@ -60,7 +56,7 @@ static void force_past_the_wide_sums(void **state)
     struct sample sample = liquid(SOLVENT_ARGON);
     sample.frame.positions[CULPRIT + 1] = dvec3_add(sample.frame.positions[CULPRIT], dvec3_make(0.04, 0, 0));
     struct rig rig = rig_start(state, sample);
-    assert_blows_up(&rig, AT_THE_STEP, 2, "the nonbonded force on", minimize_first);
+    assert_blows_up(&rig, 2, "the nonbonded force on", minimize_first);
 }
 
 static void atom_that_would_outrun_its_domain(void **state)
@@ -68,7 +64,7 @@ static void atom_that_would_outrun_its_domain(void **state)
     struct sample sample = liquid(SOLVENT_ARGON);
     sample.frame.velocities[CULPRIT].x = 15 * FS_PER_TIME_UNIT;
     struct rig rig = rig_start(state, sample);
-    assert_blows_up(&rig, DURING_THE_MOVE, 1, "is moving too fast", minimize_first);
+    assert_blows_up(&rig, 1, "is moving too fast", minimize_first);
 }
 
 /* The hydrogens leave the molecule's plane, in opposite directions, by more than a rotation can take them. */
@@ -80,7 +76,7 @@ static void constraint_that_cannot_be_restored(void **state)
     sample.frame.velocities[CULPRIT + 1] = dvec3_scale(normal, 0.9 * FS_PER_TIME_UNIT / dvec3_length(normal));
     sample.frame.velocities[CULPRIT + 2] = dvec3_scale(sample.frame.velocities[CULPRIT + 1], -1);
     struct rig rig = rig_start(state, sample);
-    assert_blows_up(&rig, DURING_THE_MOVE, 3, "could not be restored", minimize_first);
+    assert_blows_up(&rig, 3, "could not be restored", minimize_first);
 }
 
 static void piston_that_tears_the_cell(void **state)
@@ -88,7 +84,7 @@ static void piston_that_tears_the_cell(void **state)
     struct sample sample = liquid(SOLVENT_ARGON);
     use_piston(&sample.physics, 1e9, 100, 20);
     struct rig rig = rig_start(state, sample);
-    assert_blows_up(&rig, AT_THE_STEP, 0, "the barostat tried to change the cell", "lengthen the piston's period");
+    assert_blows_up(&rig, 0, "the barostat tried to change the cell", "lengthen the piston's period");
 }
 
 /* A saved state starts with four counts, then the progress and the plan. Only the root has one. */

@@ -131,7 +131,8 @@ class Outputs(Case):
                 self.assertAlmostEqual(after[atom][0] - before[atom][0], edges * edge, delta=1e-9)
 
     def test_states_come_back_from_memory_and_from_files(self):
-        commands = "outputEnergies 100\nrun 10\ncheckpoint\noutput kept\nrun 10\nrevert\nrun 0\n"
+        # A hotter state gets a new plan, so the mesh has to be good enough for its choice not to show.
+        commands = "ewaldAccuracy 1e-4\noutputEnergies 100\nrun 10\ncheckpoint\noutput kept\nrun 10\nrevert\nrun 0\n"
         found = box.energies(tessera.run(self.deck(commands + "run 10\nreinitatoms kept\nrun 0\nreinitatoms\nrun 0")))
         self.assertEqual(found["TS"], [0, 10, 20, 20, 30, 30])
         start, kept, reverted, _, from_files, restarted = found["POTENTIAL"]
