@@ -384,6 +384,12 @@ static void impossible_requests_are_refused_before_the_run(void **state)
     expect_refusal(&scene, CREATE(&scene, REGION, "-spacing", "0.01"), "widen -spacing");
 }
 
+/* libxtb leaks the text of each error that it reports. */
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:__xtb_type_environment_MOD_error";
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
