@@ -61,6 +61,7 @@ void engine_describe(const struct engine *engine, FILE *log)
     fprintf(log, "Info: %d ATOMS\n", system_atom_count(&engine->system));
     fprintf(log, "Info: %lld RIGID BONDS\n", engine->groups.constraint_count * copies);
     fprintf(log, "Info: %lld DEGREES OF FREEDOM\n", (long long)engine_degrees_of_freedom(engine));
+    fprintf(log, "Info: RANDOM NUMBER SEED %llu\n", (unsigned long long)engine->physics.seed);
     describe_special_pairs(&engine->system.topology, log);
     describe_nonbonded(engine, log);
     if (engine->physics.barostat.kind != BAROSTAT_NONE)
