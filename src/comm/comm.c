@@ -11,10 +11,10 @@
 
 /* MPI's default handler ends all ranks when a call fails, so no call is checked here. */
 struct comm {
-    MPI_Comm all;
+    MPI_Comm all, node;
     bool launched;
     int rank, size, rank_on_node, size_on_node;
-    int64_t bytes_sent, messages_sent;
+    int *node_ranks; /* In ascending order. */
 };
 
 /* Starting MPI alone takes longer than many commands do. */
@@ -35,11 +35,11 @@ struct comm *comm_create_world(int *argc, char ***argv)
     comm->all = MPI_COMM_WORLD;
     MPI_Comm_rank(comm->all, &comm->rank);
     MPI_Comm_size(comm->all, &comm->size);
-    MPI_Comm node = MPI_COMM_NULL;
-    MPI_Comm_split_type(comm->all, MPI_COMM_TYPE_SHARED, comm->rank, MPI_INFO_NULL, &node);
-    MPI_Comm_rank(node, &comm->rank_on_node);
-    MPI_Comm_size(node, &comm->size_on_node);
-    MPI_Comm_free(&node);
+    MPI_Comm_split_type(comm->all, MPI_COMM_TYPE_SHARED, comm->rank, MPI_INFO_NULL, &comm->node);
+    MPI_Comm_rank(comm->node, &comm->rank_on_node);
+    MPI_Comm_size(comm->node, &comm->size_on_node);
+    comm->node_ranks = TS_NEW(int, comm->size_on_node);
+    MPI_Allgather(&comm->rank, 1, MPI_INT, comm->node_ranks, 1, MPI_INT, comm->node);
     return comm;
 }
 
@@ -47,6 +47,7 @@ void comm_destroy(struct comm *comm)
 {
     if (comm->launched)
         MPI_Finalize();
+    free(comm->node_ranks);
     free(comm);
 }
 
@@ -68,6 +69,11 @@ int comm_rank_on_node(const struct comm *comm)
 int comm_size_on_node(const struct comm *comm)
 {
     return comm->size_on_node;
+}
+
+int comm_node_member(const struct comm *comm, int rank_on_node)
+{
+    return comm->node_ranks[rank_on_node];
 }
 
 bool comm_is_cuda_aware(const struct comm *comm)
@@ -154,16 +160,52 @@ void comm_exchange(struct comm *comm, struct comm_parcels sending, struct comm_p
     }
     for (int rank = 0; rank < comm->size; rank++) {
         int count = sending.first[rank + 1] - sending.first[rank];
-        if (count == 0)
-            continue;
-        MPI_Isend((char *)sending.items + sending.first[rank] * item_size, count, item, rank, 0, comm->all,
-                  &requests[pending++]);
-        comm->bytes_sent += count * (int64_t)item_size;
-        comm->messages_sent++;
+        if (count > 0)
+            MPI_Isend((char *)sending.items + sending.first[rank] * item_size, count, item, rank, 0, comm->all,
+                      &requests[pending++]);
     }
     MPI_Waitall(pending, requests, MPI_STATUSES_IGNORE);
     MPI_Type_free(&item);
     free(requests);
+}
+
+void comm_exchange_on_node(struct comm *comm, const void *sending, void *receiving, size_t item_size)
+{
+    MPI_Alltoall(sending, (int)item_size, MPI_BYTE, receiving, (int)item_size, MPI_BYTE, comm->node);
+}
+
+void comm_wait_for_node(struct comm *comm)
+{
+    MPI_Barrier(comm->node);
+}
+
+struct comm_transfers {
+    MPI_Request *requests;
+    int count;
+};
+
+struct comm_transfers *comm_transfers_start(struct comm *comm, const struct comm_message *messages, int count)
+{
+    /* Tag 0 is comm_exchange's. Ranks start their transfers in one order, which is all that matching needs. */
+    const int tag = 1;
+    struct comm_transfers *transfers = TS_NEW(struct comm_transfers, 1);
+    *transfers = (struct comm_transfers){memory_allocate(count, sizeof(MPI_Request)), count};
+    for (int i = 0; i < count; i++) {
+        const struct comm_message *message = &messages[i];
+        int words = (int)(message->bytes / sizeof(int32_t));
+        if (message->incoming)
+            MPI_Irecv(message->data, words, MPI_INT32_T, message->rank, tag, comm->all, &transfers->requests[i]);
+        else
+            MPI_Isend(message->data, words, MPI_INT32_T, message->rank, tag, comm->all, &transfers->requests[i]);
+    }
+    return transfers;
+}
+
+void comm_transfers_finish(struct comm_transfers *transfers)
+{
+    MPI_Waitall(transfers->count, transfers->requests, MPI_STATUSES_IGNORE);
+    free(transfers->requests);
+    free(transfers);
 }
 
 struct comm_tickets {
@@ -204,12 +246,6 @@ void comm_tickets_destroy(struct comm_tickets *tickets)
         MPI_Win_free(&tickets->window);
     }
     free(tickets);
-}
-
-void comm_traffic(const struct comm *comm, int64_t *bytes, int64_t *messages)
-{
-    *bytes = comm->bytes_sent;
-    *messages = comm->messages_sent;
 }
 
 char *comm_library_name(void)

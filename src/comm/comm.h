@@ -16,6 +16,9 @@ int comm_size(const struct comm *comm);
 int comm_rank_on_node(const struct comm *comm);
 int comm_size_on_node(const struct comm *comm);
 
+/* With several ranks: the rank that has this place on the caller's node. */
+int comm_node_member(const struct comm *comm, int rank_on_node);
+
 /* Whether buffers may lie in GPU memory. */
 bool comm_is_cuda_aware(const struct comm *comm);
 
@@ -43,14 +46,26 @@ struct comm_parcels {
 };
 void comm_exchange(struct comm *comm, struct comm_parcels sending, struct comm_parcels receiving, size_t item_size);
 
+/* With several ranks, and collective over a node. Both arrays have one item for each of its ranks. */
+void comm_exchange_on_node(struct comm *comm, const void *sending, void *receiving, size_t item_size);
+void comm_wait_for_node(struct comm *comm);
+
+/* Messages of whole 32-bit words that travel while the caller works. Only the ranks at their ends take part. */
+struct comm_message {
+    int rank;
+    bool incoming;
+    void *data;
+    size_t bytes;
+};
+struct comm_transfers;
+struct comm_transfers *comm_transfers_start(struct comm *comm, const struct comm_message *messages, int count);
+void comm_transfers_finish(struct comm_transfers *transfers);
+
 /* Hands out 0, 1, 2, ... to whichever rank asks next. Taking a ticket is not collective. */
 struct comm_tickets;
 struct comm_tickets *comm_tickets_create(struct comm *comm);
 int64_t comm_tickets_take(struct comm_tickets *tickets);
 void comm_tickets_destroy(struct comm_tickets *tickets);
-
-/* Bytes and messages that this rank has sent through comm_exchange. */
-void comm_traffic(const struct comm *comm, int64_t *bytes, int64_t *messages);
 
 /* "Open MPI v4.1.4". Not collective. Release with free(). */
 char *comm_library_name(void);

@@ -1,4 +1,5 @@
-/* Real three-dimensional transforms, without normalisation: FFTW on the CPU, cuFFT on the GPU. */
+/* Fourier transforms without normalisation: FFTW on the CPU, cuFFT on the GPU. Arrays are in device memory. No plan is
+   timed, so every run rounds alike. Both directions may overwrite their input. */
 #pragma once
 
 #include "device/device.h"
@@ -11,9 +12,14 @@ struct __attribute__((aligned(8))) complex_float {
 
 struct fft;
 
-/* All sizes are even. Between size[0] x size[1] x size[2] values and size[0] x size[1] x (size[2] / 2 + 1) modes, in
-   device memory. The plan is not timed, so every run rounds alike. Both directions may overwrite their input. */
+/* All sizes are even. Between size[0] x size[1] x size[2] values and size[0] x size[1] x (size[2] / 2 + 1) modes. */
 struct fft *fft_create(struct device *device, const int size[3], float *values, struct complex_float *modes);
+
+/* The two halves of that, for a grid that ranks share. The first leaves the first axis alone, and size[0] may be any
+   count. The second transforms `length` x `lines` modes along their first axis, in place; `lines` is even. */
+struct fft *fft_create_planes(struct device *device, const int size[3], float *values, struct complex_float *modes);
+struct fft *fft_create_lines(struct device *device, int length, int lines, struct complex_float *modes);
+
 void fft_destroy(struct fft *fft);
 void fft_forward(struct fft *fft);
 void fft_backward(struct fft *fft);
