@@ -1,11 +1,10 @@
 #include "device/blas.h"
 
+#include "base/library.h"
 #include "base/memory.h"
 
 #include <cblas.h>
-#include <dlfcn.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* cublasOperation_t; cublas_v2.h is not there in a build without CUDA. */
 enum { CUBLAS_PLAIN, CUBLAS_TRANSPOSED };
@@ -29,30 +28,22 @@ static void check(int status)
         fatal("cuBLAS failed with status %d", status);
 }
 
-/* ISO C has no cast from an object pointer to a function pointer. */
-static bool find_function(void *library, const char *name, void *function)
-{
-    void *address = dlsym(library, name);
-    memcpy(function, (const void *)&address, sizeof address);
-    return address != NULL;
-}
-
 static bool load_openblas(struct blas *blas)
 {
     /* Callers bring their own threads; a pool of OpenBLAS's would only compete with them. */
     setenv("OPENBLAS_NUM_THREADS", "1", 1);
     void *library = dlopen("libopenblas.so.0", RTLD_NOW);
-    return library && find_function(library, "cblas_dgemm", (void *)&blas->dgemm) &&
-           find_function(library, "cblas_dsyrk", (void *)&blas->dsyrk);
+    return library && library_find(library, "cblas_dgemm", (void *)&blas->dgemm) &&
+           library_find(library, "cblas_dsyrk", (void *)&blas->dsyrk);
 }
 
 static bool load_cublas(struct blas *blas)
 {
     void *library = dlopen(TS_CUBLAS_LIBRARY, RTLD_NOW);
-    if (!library || !find_function(library, "cublasCreate_v2", (void *)&blas->create_handle) ||
-        !find_function(library, "cublasDestroy_v2", (void *)&blas->destroy_handle) ||
-        !find_function(library, "cublasSetStream_v2", (void *)&blas->set_stream) ||
-        !find_function(library, "cublasDgemm_v2", (void *)&blas->gpu_dgemm))
+    if (!library || !library_find(library, "cublasCreate_v2", (void *)&blas->create_handle) ||
+        !library_find(library, "cublasDestroy_v2", (void *)&blas->destroy_handle) ||
+        !library_find(library, "cublasSetStream_v2", (void *)&blas->set_stream) ||
+        !library_find(library, "cublasDgemm_v2", (void *)&blas->gpu_dgemm))
         return false;
     check(blas->create_handle(&blas->handle));
     return true;

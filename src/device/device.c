@@ -48,6 +48,18 @@ void device_destroy(struct device *device)
     free(device);
 }
 
+struct device device_for_thread(const struct device *device)
+{
+    struct device own = {.is_gpu = device->is_gpu,
+                         .threads = 1,
+                         .multiprocessors = device->multiprocessors,
+                         .gpu = device->gpu,
+                         .isa = device->isa};
+    if (own.is_gpu)
+        ON_GPU(cuda_attach_thread(&own));
+    return own;
+}
+
 void *device_allocate(struct device *device, size_t count, size_t size)
 {
     device->bytes_allocated += count * size;

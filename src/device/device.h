@@ -17,6 +17,7 @@ struct device {
     char name[256];
     int threads;         /* OpenMP threads; 1 for a GPU, as the count of copies of per-thread sums. */
     int multiprocessors; /* 0 for the CPU. */
+    int gpu;             /* CUDA's number for it. */
     enum isa isa;
     size_t bytes_allocated; /* In all, including what was freed since. */
     void *stream;           /* The current cudaStream_t. */
@@ -33,6 +34,10 @@ int device_gpu_count(void);
 /* `gpu` is taken modulo the number of GPUs, so ranks can pass their rank on the node. `threads` 0: OpenMP's default. */
 struct device *device_create(enum device_kind kind, int gpu, int threads, struct error *error);
 void device_destroy(struct device *device);
+
+/* The same device for the calling thread, which is not the one that made it: with a stream of that thread's own, and
+   on the CPU with no further threads. It serves for copies and launches, and needs no release. */
+struct device device_for_thread(const struct device *device);
 
 /* Zeroed. */
 void *device_allocate(struct device *device, size_t count, size_t size);

@@ -28,6 +28,7 @@ int cuda_gpu_count(void)
 void cuda_open(struct device *device, int gpu)
 {
     CHECK(cudaSetDevice(gpu));
+    device->gpu = gpu;
     cudaDeviceProp properties;
     CHECK(cudaGetDeviceProperties(&properties, gpu));
     snprintf(device->name, sizeof device->name, "%s", properties.name);
@@ -40,6 +41,12 @@ void cuda_open(struct device *device, int gpu)
                                            stream == STREAM_PAIRS || stream == STREAM_MORE_PAIRS ? lowest : highest));
     CHECK(cudaEventCreateWithFlags((cudaEvent_t *)&device->event, cudaEventDisableTiming));
     device->stream = device->streams[STREAM_MAIN];
+}
+
+void cuda_attach_thread(struct device *device)
+{
+    CHECK(cudaSetDevice(device->gpu));
+    device->stream = cudaStreamPerThread;
 }
 
 void cuda_close(struct device *device)

@@ -14,6 +14,7 @@ TS_BEGIN_C
 
 int cuda_gpu_count(void);
 void cuda_open(struct device *device, int gpu);
+void cuda_attach_thread(struct device *device);
 void cuda_close(struct device *device);
 void *cuda_allocate(struct device *device, size_t bytes);
 void cuda_free(void *block);

@@ -1,7 +1,7 @@
 #include "run/recorder.h"
 
 #include "base/memory.h"
-#include "run/queue.h"
+#include "base/queue.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "run/queue.h"
+#include "base/queue.h"
 
 #include "base/memory.h"
 
@@ -53,7 +53,7 @@ struct queue *queue_create(void *context)
     pthread_cond_init(&queue->job_done, NULL);
     int code = pthread_create(&queue->thread, NULL, work, queue);
     if (code != 0)
-        fatal("cannot start the thread that writes files: %s", strerror(code));
+        fatal("cannot start a thread: %s; check the limit on processes with ulimit -u", strerror(code));
     return queue;
 }
 
