@@ -98,6 +98,17 @@ static bool start_step(struct engine *engine, unsigned flags)
     return !engine_has_fault(engine);
 }
 
+/* It is the longest chain of a step without a mesh, so it takes the main stream unless it needs the halo. */
+static void queue_implicit_solvent(struct engine *engine, unsigned flags, enum wanted wanted)
+{
+    enum stream stream = domain_is_alone(engine->domain) ? STREAM_MAIN : STREAM_HALO;
+    if (flags & STEP_PRUNE)
+        device_order_streams(engine->device, stream, list_stream(0));
+    device_use_stream(engine->device, stream);
+    born_add_forces(engine->born, flags & STEP_SEARCH, wanted);
+    device_use_stream(engine->device, STREAM_HALO);
+}
+
 /* All that needs halo atoms. Their forces are packed at once, to travel back while home pairs are still computed. */
 static void queue_halo_work(struct engine *engine, unsigned flags, enum wanted wanted)
 {
@@ -107,10 +118,8 @@ static void queue_halo_work(struct engine *engine, unsigned flags, enum wanted w
     for (int list = 0; !alone && list < engine->plan.nonbonded.list_count; list++)
         nonbonded_add_forces(engine->nonbonded, list, PAIRS_HALO, flags & STEP_PRUNE, wanted);
     bonded_add_forces(engine->bonded, wanted);
-    if (engine->born && flags & STEP_PRUNE)
-        device_order_streams(engine->device, STREAM_HALO, list_stream(0));
     if (engine->born)
-        born_add_forces(engine->born, flags & STEP_SEARCH, wanted);
+        queue_implicit_solvent(engine, flags, wanted);
     if (!alone) {
         domain_pack_forces(engine->domain);
         domain_exchange_forces(engine->domain);

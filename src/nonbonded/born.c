@@ -120,24 +120,27 @@ static void run_stage(struct born *born, enum born_stage stage)
     TS_LAUNCH(born->domain->device, born_slots, cluster_first_slot(born->args.pairs.list.cluster_count), &born->args);
 }
 
-/* Every rank that holds an atom gets its whole sum, and so computes the same from it. */
+/* Every rank that holds an atom gets its whole sum, and so computes the same from it. Another pass follows. */
 static void finish_pass(struct born *born, enum born_stage stage)
 {
-    if (!domain_is_alone(born->domain)) {
+    if (domain_is_alone(born->domain)) {
+        device_overlap_next(born->domain->device);
+    } else {
         run_stage(born, STAGE_FOLD);
         domain_total_with_halo(born->domain, born->args.pairs.sums.values, born->domain->atoms.slots[0]);
     }
     run_stage(born, stage);
+    device_overlap_next(born->domain->device);
 }
 
-/* The CPU gives a cluster its widest vector. A GPU gives it more warps while there are too few clusters to fill it. */
+/* The CPU gives a cluster its widest vector. A GPU gives it a block of four warps, which then end together, or two
+   while there are too few clusters to fill it. */
 static int items_of_cluster(const struct device *device, int clusters)
 {
-    const int widest_vector = 16, warps_per_multiprocessor = 32, most_warps = 8;
+    const int widest_vector = 16, warps_per_multiprocessor = 32;
     if (!device->is_gpu)
         return widest_vector;
-    return GPU_TEAM *
-           int_clamp(warps_per_multiprocessor * device->multiprocessors / int_max(clusters, 1), 1, most_warps);
+    return GPU_TEAM * (8 * clusters <= warps_per_multiprocessor * device->multiprocessors ? 8 : 4);
 }
 
 void born_add_forces(struct born *born, bool searched, enum wanted wanted)

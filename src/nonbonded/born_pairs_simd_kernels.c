@@ -44,14 +44,14 @@ TS_INLINE void interact(const struct born_constants *c, enum born_pass pass, lan
         force = pair.force;
     } else {
         lane inverse = lane_rsqrt(squared), r = squared * inverse;
-        struct descreening of_i = born_descreening(c->limit, r, inverse, i->offset_radius, j->screen_radius);
-        struct descreening of_j = born_descreening(c->limit, r, inverse, j->offset_radius, i->screen_radius);
         if (pass == PASS_DESCREEN) {
-            i->sum += of_i.integral;
-            j->sum += of_j.integral;
+            i->sum += born_descreening(c->limit, r, inverse, i->offset_radius, j->screen_radius);
+            j->sum += born_descreening(c->limit, r, inverse, j->offset_radius, i->screen_radius);
             return;
         }
-        force = -inverse * lane_fma(i->chain, of_i.slope, j->chain * of_j.slope);
+        lane of_i = born_descreening_decline(c->limit, r, inverse, i->offset_radius, j->screen_radius);
+        lane of_j = born_descreening_decline(c->limit, r, inverse, j->offset_radius, i->screen_radius);
+        force = 0.125f * inverse * lane_fma(i->chain, of_i, j->chain * of_j);
     }
     i->force = lane3_add_scaled(i->force, force, d);
     j->force = lane3_add_scaled(j->force, -force, d);
@@ -95,6 +95,8 @@ TS_INLINE void run_pass(const struct born_pairs_args *a, enum born_pass pass, in
     const lane zero = lane_set(0);
     struct pass_totals totals = {zero, {zero, zero, zero, zero, zero, zero}};
     struct side own[CLUSTER];
+    wait_for_previous_kernel();
+    let_next_kernel_start();
     TS_UNROLL_ON_GPU
     for (int i = 0; i < CLUSTER; i++)
         own[i] = load_side(a, &frame, ilane_set(first_slot + i), ilane_set(0));
@@ -106,7 +108,7 @@ TS_INLINE void run_pass(const struct born_pairs_args *a, enum born_pass pass, in
         for (int i = 0; i < CLUSTER; i++)
             interact(&a->constants, pass, (mark & 1 << (MARK_SKIPPED + i)) != 0, &own[i], &partner, &totals);
         deposit(a, pass, slot, LANES, partner.force, partner.sum);
-        if (pass != PASS_DESCREEN)
+        if (pass != PASS_DESCREEN && a->wanted != WANT_FORCES)
             lane_add_outer(totals.virial, partner.x, partner.force);
     }
     TS_UNROLL_ON_GPU

@@ -14,33 +14,43 @@ struct born_constants {
     float taper; /* 1 / cutoff^2 if pair energies fade towards the cutoff, else 0. */
 };
 
-struct descreening {
-    lane integral, slope;
+/* Of the shells around an atom of radius a, those from `low` to `high` cut a sphere of radius s at distance r. */
+struct shells {
+    lane low, high, inverse_low, inverse_high;
+    lane logarithm; /* Of low / high. */
+    lane_mask far;
 };
 
-/* The integral of 1 / (4 pi x^4) over the part of a sphere of radius s, at distance r, that lies outside an atom of
-   radius a and inside the limit; and its derivative by r. The shells from `low` to `high` cut the sphere. Far away
-   the closed form cancels to a thousandth of its terms, and a series takes over. */
-TS_INLINE struct descreening born_descreening(float limit, lane r, lane inverse, lane a, lane s)
+TS_INLINE struct shells born_shells(float limit, lane r, lane a, lane s)
+{
+    lane_mask far = r > 4.f * s;
+    lane low = lane_max(a, lane_abs(r - s)), high = lane_select(far, lane_min(r + s, lane_set(limit)), r + s);
+    lane both = 1.f / (low * high), inverse_high = both * low;
+    struct shells shells = {low, high, both * high, inverse_high, lane_log(low * inverse_high), far};
+    return shells;
+}
+
+/* The integral of 1 / (4 pi x^4) over the part of that sphere that lies outside the atom and inside the limit. Far
+   away the closed form cancels to a thousandth of its terms, and a series takes over. */
+TS_INLINE lane born_descreening(float limit, lane r, lane inverse, lane a, lane s)
 {
     const float series[] = {1 / 3.f, 2 / 5.f, 3 / 7.f, 4 / 9.f, 5 / 11.f};
-    const float series_slope[] = {-4 / 3.f, -12 / 5.f, -24 / 7.f, -40 / 9.f, -60 / 11.f};
-    const lane zero = lane_set(0);
-    lane_mask far = r > 4.f * s;
-    lane ratio = s * inverse, x = ratio * ratio, scale = ratio * x * inverse;
-    lane low = lane_max(a, lane_abs(r - s)), high = lane_select(far, lane_min(r + s, lane_set(limit)), r + s);
-    lane_mask whole = far & (r + s < limit), cut = low < high;
-    lane both = 1.f / (low * high), inverse_low = both * high, inverse_high = both * low;
-    lane across = inverse_low - inverse_high, squares = across * (inverse_low + inverse_high);
-    lane logarithm = 0.25f * inverse * lane_log(low * inverse_high);
-    lane engulfed = lane_select(a < s - r, 1.f / a - inverse_low, zero);
-    lane integral = 0.5f * across - 0.125f * r * (1.f - x) * squares + logarithm + engulfed;
-    lane slope = -0.125f * (1.f + x) * squares - logarithm * inverse;
-    struct descreening result = {
-        lane_select(whole, scale * lane_polynomial(series, TS_COUNT(series), x), lane_select(cut, integral, zero)),
-        lane_select(whole, scale * inverse * lane_polynomial(series_slope, TS_COUNT(series_slope), x),
-                    lane_select(cut, slope, zero))};
-    return result;
+    const struct shells cut = born_shells(limit, r, a, s);
+    lane s_by_squared = s * (inverse * inverse), x = s * s_by_squared;
+    lane curvature = lane_fma(x, 0.125f * r, -0.125f * r) * (cut.inverse_low + cut.inverse_high);
+    lane closed = lane_fma(cut.inverse_low - cut.inverse_high, 0.5f + curvature, 0.25f * inverse * cut.logarithm);
+    closed = lane_select(a < s - r, closed + (1.f / a - cut.inverse_low), closed);
+    return lane_select(cut.far & (r + s < limit), s_by_squared * x * lane_polynomial(series, TS_COUNT(series), x),
+                       lane_select(cut.low < cut.high, closed, lane_set(0)));
+}
+
+/* -8 times its derivative by r. It needs no series: what cancellation leaves, 1e-8, is below a force sum's unit. */
+TS_INLINE lane born_descreening_decline(float limit, lane r, lane inverse, lane a, lane s)
+{
+    const struct shells cut = born_shells(limit, r, a, s);
+    lane squares = cut.inverse_low * cut.inverse_low - cut.inverse_high * cut.inverse_high;
+    lane decline = lane_fma(inverse * inverse, lane_fma(s * s, squares, 2.f * cut.logarithm), squares);
+    return lane_select(cut.low < cut.high, decline, lane_set(0));
 }
 
 struct born_radius {

@@ -28,6 +28,8 @@ TS_INLINE void born_slots_item(const struct born_slots_args *a, int slot)
     const struct born_pairs_args *pairs = &a->pairs;
     struct born_atom *atom = &pairs->atoms[slot];
     int global = slot < CLUSTER ? -1 : pairs->list.global[slot];
+    wait_for_previous_kernel();
+    let_next_kernel_start();
     int32_t sum = take_sum(&pairs->sums, slot);
     if (global < 0) {
         /* It descreens nothing, and what descreens it has no effect. */

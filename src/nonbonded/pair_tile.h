@@ -6,7 +6,7 @@
 #include "nonbonded/force_table.h"
 #include "nonbonded/pair_list.h"
 
-enum { NO_LJ = -1 };
+enum { NO_LJ = -1, NO_MESH = -1 };
 
 struct __attribute__((aligned(8))) lj_coefficients {
     float a, b;
@@ -30,10 +30,10 @@ struct pair_forces_args {
 };
 TS_DECLARE_KERNEL(pair_forces)
 
-/* Constants that a kernel is compiled for. The general kernel reads the arguments instead. It alone has energies,
-   tables, and Coulomb without a mesh, and it gives the same forces to the last bit. */
+/* Constants that a kernel is compiled for. The general kernel reads the arguments instead. It alone has energies
+   and tables, and it gives the same forces to the last bit. */
 struct pair_variant {
-    int split_terms; /* 0: no Coulomb. */
+    int split_terms; /* 0: no Coulomb; NO_MESH: Coulomb that ends at the cutoff. */
     int lj;
     bool general;
 };
@@ -41,12 +41,14 @@ struct pair_variant {
 #define WITH_EACH_LJ(X, terms) X(terms, LJ_PLAIN) X(terms, LJ_ENERGY_SWITCH) X(terms, LJ_FORCE_SWITCH)
 #define WITH_EACH_SPLIT(X, terms) X(terms, NO_LJ) WITH_EACH_LJ(X, terms)
 #define EACH_PAIR_VARIANT(X) \
-    WITH_EACH_LJ(X, 0) WITH_EACH_SPLIT(X, SPLIT_SHORT) WITH_EACH_SPLIT(X, SPLIT_MEDIUM) WITH_EACH_SPLIT(X, SPLIT_LONG)
+    WITH_EACH_LJ(X, 0) \
+    WITH_EACH_LJ(X, NO_MESH) WITH_EACH_SPLIT(X, SPLIT_SHORT) WITH_EACH_SPLIT(X, SPLIT_MEDIUM) \
+        WITH_EACH_SPLIT(X, SPLIT_LONG)
 
 TS_INLINE bool pair_variant_serves(const struct pair_forces_args *a, int split_terms, int lj)
 {
-    return a->wanted != WANT_ENERGY && !a->force_table && (!a->has_coulomb || a->coulomb == COULOMB_MESH) &&
-           split_terms == (a->has_coulomb ? a->split.terms : 0) && lj == a->lj;
+    int terms = !a->has_coulomb ? 0 : a->coulomb == COULOMB_MESH ? a->split.terms : NO_MESH;
+    return a->wanted != WANT_ENERGY && !a->force_table && split_terms == terms && lj == a->lj;
 }
 
 TS_INLINE bool variant_has_lj(const struct pair_forces_args *a, struct pair_variant variant)
@@ -95,7 +97,7 @@ TS_INLINE struct pair_term tile_coulomb(const struct pair_forces_args *a, struct
                                         lane inverse, bool special, lane_mask excluded)
 {
     const lane zero = lane_set(0);
-    if (variant.general && a->coulomb != COULOMB_MESH)
+    if (variant.general ? a->coulomb != COULOMB_MESH : variant.split_terms == NO_MESH)
         return cut_coulomb_term(a->coulomb, u, special ? lane_select(excluded, zero, inverse) : inverse);
     struct pair_term smooth = !variant.general
                                   ? split_term(&a->split, variant.split_terms, split_centre(variant.split_terms), u)
@@ -115,7 +117,7 @@ TS_INLINE void tile_row(const struct pair_forces_args *a, struct pair_variant va
                         lane repulsion, lane attraction, const struct partners *j, bool special, struct tile_sums *sums,
                         struct lane3 *on_partner)
 {
-    const bool has_coulomb = variant.general ? a->has_coulomb : variant.split_terms > 0,
+    const bool has_coulomb = variant.general ? a->has_coulomb : variant.split_terms != 0,
                has_lj = variant_has_lj(a, variant);
     const lane zero = lane_set(0);
     struct lane3 d = lane3_sub(lane3_set(atom.x, atom.y, atom.z), j->x);
