@@ -3,6 +3,7 @@
 
 #include "comm/comm.h"
 #include "device/device.h"
+#include "device/seating.h"
 
 /* Drives parsing and --help. */
 struct command_option {
@@ -15,6 +16,7 @@ struct command_option {
 struct invocation {
     struct comm *comm;
     struct device *device;
+    struct seat seat;
     char **operands;
     int operand_count;
     const char **option_names, **option_values;

@@ -58,10 +58,8 @@ static int invoke(struct comm *comm, const struct command *command, char **words
         if (comm_rank(comm) == ROOT)
             options_print_help(command, stdout);
         status = EXIT_SUCCESS;
-    } else if (parsed) {
-        invocation.device = placement_open_device(&invocation, command->host_only, error);
-        if (invocation.device)
-            status = command->run(&invocation, error);
+    } else if (parsed && placement_open_device(&invocation, command->host_only, error)) {
+        status = command->run(&invocation, error);
     }
     device_destroy(invocation.device);
     options_clear(&invocation);

@@ -1,30 +1,13 @@
 #include "cli/placement.h"
 
+#include "base/memory.h"
+#include "device/node.h"
+
 #include <omp.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_THREADS = 1024, MOST_GPUS = 64 };
-
-/* A launcher may bind ranks to cores of their own, to a shared socket, or not at all. So the cores that any rank may
-   use are shared out, and no rank takes more than it is bound to. */
-static int default_threads(struct comm *comm)
-{
-    cpu_set_t allowed;
-    CPU_ZERO(&allowed);
-    sched_getaffinity(0, sizeof allowed, &allowed);
-    int32_t in_use[CPU_SETSIZE];
-    for (int core = 0; core < CPU_SETSIZE; core++)
-        in_use[core] = CPU_ISSET(core, &allowed) != 0;
-    comm_max_int32(comm, in_use, CPU_SETSIZE);
-    int cores = 0;
-    for (int core = 0; core < CPU_SETSIZE; core++)
-        cores += in_use[core];
-    if (getenv("OMP_NUM_THREADS") || comm_size_on_node(comm) == 1)
-        return omp_get_max_threads();
-    return int_clamp(cores / comm_size_on_node(comm), 1, omp_get_max_threads());
-}
+enum { MOST_THREADS = 1024 };
 
 static bool choose_kind(const struct invocation *invocation, enum device_kind *kind, struct error *error)
 {
@@ -36,13 +19,13 @@ static bool choose_kind(const struct invocation *invocation, enum device_kind *k
     return error_set(error, "--device `%s`: give auto, cpu or gpu", text);
 }
 
-static bool choose_gpu(const struct invocation *invocation, enum device_kind kind, int *gpu, struct error *error)
+/* The ranks of a node take the listed GPUs in turn. *gpu is left alone without a list. */
+static bool read_listed_gpu(const struct invocation *invocation, int present, int *gpu, struct error *error)
 {
     const char *text = option_text(invocation, "--gpus");
-    *gpu = comm_rank_on_node(invocation->comm);
-    if (!text || kind == DEVICE_CPU)
+    if (!text)
         return true;
-    int listed[MOST_GPUS], count = 0, present = device_gpu_count();
+    int listed[MOST_GPUS], count = 0;
     char *end = NULL;
     for (const char *next = text; !end || *end; next = end + 1) {
         long index = strtol(next, &end, 10);
@@ -52,23 +35,67 @@ static bool choose_gpu(const struct invocation *invocation, enum device_kind kin
             return error_set(error, "--gpus `%s`: this node's GPUs are numbered 0 to %d", text, present - 1);
         listed[count++] = (int)index;
     }
-    *gpu = listed[*gpu % count];
+    *gpu = listed[comm_rank_on_node(invocation->comm) % count];
     return true;
 }
 
-struct device *placement_open_device(const struct invocation *invocation, bool host_only, struct error *error)
+static bool make_request(const struct invocation *invocation, const struct node *node, enum device_kind kind,
+                         struct seat_request *request, struct error *error)
 {
-    long threads = default_threads(invocation->comm);
-    enum device_kind kind = DEVICE_AUTO;
-    int gpu = 0;
-    struct device *device = NULL;
-    if (option_integer(invocation, "--threads", 1, MOST_THREADS, &threads, error) &&
-        choose_kind(invocation, &kind, error) && choose_gpu(invocation, kind, &gpu, error)) {
-        omp_set_num_threads((int)threads);
-        device = device_create(host_only ? DEVICE_CPU : kind, gpu, (int)threads, error);
+    request->allowed = node_allowed_cores();
+    long threads = getenv("OMP_NUM_THREADS") ? omp_get_max_threads() : 0;
+    int present = kind == DEVICE_CPU ? 0 : device_gpu_count(), listed = -1;
+    if (!option_integer(invocation, "--threads", 1, MOST_THREADS, &threads, error) ||
+        (kind != DEVICE_CPU && !read_listed_gpu(invocation, present, &listed, error)))
+        return false;
+    request->threads = (int)threads;
+    for (int gpu = 0; gpu < present && request->gpu_count < MOST_GPUS; gpu++)
+        if (listed < 0 || gpu == listed)
+            request->gpus[request->gpu_count++] = node_gpu_site(node, gpu);
+    return true;
+}
+
+static bool take_seat(const struct invocation *invocation, bool host_only, enum device_kind *kind, struct seat *seat,
+                      struct error *error)
+{
+    struct comm *comm = invocation->comm;
+    struct node node = node_open();
+    struct seat_request own = {0};
+    bool ok = choose_kind(invocation, kind, error);
+    *kind = host_only ? DEVICE_CPU : *kind;
+    ok = comm_agree(comm, ok && make_request(invocation, &node, *kind, &own, error), error);
+    if (ok) {
+        struct seat_request *requests = TS_NEW(struct seat_request, comm_size_on_node(comm));
+        comm_gather_on_node(comm, &own, requests, sizeof own);
+        *seat = seat_choose(&node, requests, comm_size_on_node(comm), comm_rank_on_node(comm));
+        node_take_seat(&node, seat);
+        free(requests);
     }
-    if (comm_agree(invocation->comm, device != NULL, error))
-        return device;
-    device_destroy(device);
-    return NULL;
+    node_close(&node);
+    return ok;
+}
+
+bool placement_open_device(struct invocation *invocation, bool host_only, struct error *error)
+{
+    enum device_kind kind = DEVICE_AUTO;
+    struct seat *seat = &invocation->seat;
+    if (!take_seat(invocation, host_only, &kind, seat, error))
+        return false;
+    /* After the binding, so that the GPU's pinned memory and threads lie near it. */
+    invocation->device = device_create(kind, int_max(seat->gpu, 0), seat->threads, error);
+    if (invocation->device && seat->crowded) {
+        device_yield_when_waiting(invocation->device);
+        comm_yield_when_waiting(invocation->comm);
+    }
+    return comm_agree(invocation->comm, invocation->device != NULL, error);
+}
+
+char *placement_describe(const struct seat *seat)
+{
+    char *cores = node_list_cores(&seat->cores);
+    char *text = memory_format("%d thread%s %s core%s %s%s", seat->threads, seat->threads == 1 ? "" : "s",
+                               seat->pinned ? "pinned to" : "on", CPU_COUNT(&seat->cores) == 1 ? "" : "s", cores,
+                               seat->crowded ? ", with less than a core each" : "");
+    free(cores);
+    return text;
 }

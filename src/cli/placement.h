@@ -1,7 +1,10 @@
-/* Which device and how many threads each rank gets. */
+/* Which device, cores and how many threads each rank gets. */
 #pragma once
 
 #include "cli/command.h"
 
-/* Opens the device that --device, --gpus and --threads ask for, and sets OpenMP's thread count. Collective. */
-struct device *placement_open_device(const struct invocation *invocation, bool host_only, struct error *error);
+/* Fills in the seat and the device that --device, --gpus and --threads ask for, and binds the process. Collective. */
+bool placement_open_device(struct invocation *invocation, bool host_only, struct error *error);
+
+/* "4 threads pinned to cores 0-3". Release with free(). */
+char *placement_describe(const struct seat *seat);

@@ -1,6 +1,7 @@
 #include "cli/simulate.h"
 
 #include "base/memory.h"
+#include "cli/placement.h"
 #include "deck/deck.h"
 
 #include <omp.h>
@@ -39,6 +40,11 @@ int simulate(const struct invocation *invocation, const struct run_options *opti
         return EXIT_FAILURE;
     }
     setvbuf(stdout, NULL, _IOLBF, 0);
+    if (comm_rank(invocation->comm) == ROOT) {
+        char *seat = placement_describe(&invocation->seat);
+        printf("Info: Rank 0 has %s\n", seat);
+        free(seat);
+    }
     struct run *run = run_create(invocation->comm, invocation->device, options);
     bool ok = comm_rank(invocation->comm) != ROOT || evaluate(invocation, run, options->check_only, error);
     return run_close(run, ok, error);

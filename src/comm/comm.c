@@ -1,5 +1,6 @@
 #include "comm/comm.h"
 
+#include "base/library.h"
 #include "base/memory.h"
 
 #include <mpi.h>
@@ -85,6 +86,14 @@ bool comm_is_cuda_aware(const struct comm *comm)
     return comm->launched && aware;
 }
 
+/* Open MPI counts a node's cores, not those that the job may use, and reads its own setting only when it starts. */
+void comm_yield_when_waiting(struct comm *comm)
+{
+    bool (*set_yielding)(bool) = NULL;
+    if (comm->launched && library_find(RTLD_DEFAULT, "opal_progress_set_yield_when_idle", (void *)&set_yielding))
+        set_yielding(true);
+}
+
 void comm_broadcast(struct comm *comm, void *data, size_t bytes)
 {
     const size_t piece = (size_t)1 << 30;
@@ -92,13 +101,12 @@ void comm_broadcast(struct comm *comm, void *data, size_t bytes)
         MPI_Bcast((char *)data + done, (int)(bytes - done < piece ? bytes - done : piece), MPI_BYTE, ROOT, comm->all);
 }
 
-void *comm_broadcast_array(struct comm *comm, void *array, int *count, size_t size)
+void comm_gather_on_node(struct comm *comm, const void *own, void *all, size_t bytes)
 {
-    comm_broadcast(comm, count, sizeof *count);
-    if (comm->rank != ROOT)
-        array = *count ? memory_allocate(*count, size) : NULL;
-    comm_broadcast(comm, array, *count * size);
-    return array;
+    if (comm->size_on_node > 1)
+        MPI_Allgather(own, (int)bytes, MPI_BYTE, all, (int)bytes, MPI_BYTE, comm->node);
+    else
+        memcpy(all, own, bytes);
 }
 
 static void reduce(struct comm *comm, void *values, int count, MPI_Datatype type, MPI_Op operation)

@@ -22,10 +22,13 @@ int comm_node_member(const struct comm *comm, int rank_on_node);
 /* Whether buffers may lie in GPU memory. */
 bool comm_is_cuda_aware(const struct comm *comm);
 
+/* For a rank that shares its core: waiting for a message then gives the core away. Not collective. */
+void comm_yield_when_waiting(struct comm *comm);
+
 void comm_broadcast(struct comm *comm, void *data, size_t bytes);
 
-/* The root's array and its count go to all; the other ranks get a new allocation. Returns the array. */
-void *comm_broadcast_array(struct comm *comm, void *array, int *count, size_t size);
+/* Every rank gets the `bytes` of each rank of its node, in their order. */
+void comm_gather_on_node(struct comm *comm, const void *own, void *all, size_t bytes);
 
 /* In place, with the result on all ranks. Integer sums wrap. */
 void comm_sum_int32(struct comm *comm, int32_t *values, int count);

@@ -142,6 +142,12 @@ void device_wait(struct device *device)
         ON_GPU(cuda_wait(device));
 }
 
+void device_yield_when_waiting(struct device *device)
+{
+    if (device->is_gpu)
+        ON_GPU(cuda_yield_when_waiting());
+}
+
 void device_use_stream(struct device *device, enum stream stream)
 {
     device->current = stream;

@@ -61,6 +61,9 @@ void device_upload(struct device *device, void *to, const void *host, size_t byt
 void device_download(struct device *device, void *host, const void *from, size_t bytes);
 void device_wait(struct device *device);
 
+/* For a rank that shares its core: waiting for the GPU then gives the core away. */
+void device_yield_when_waiting(struct device *device);
+
 void device_use_stream(struct device *device, enum stream stream);
 
 /* Lets the next kernel start before its predecessor has finished, where the GPU can: see base/intrinsics.h. */

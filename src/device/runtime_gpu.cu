@@ -25,6 +25,16 @@ int cuda_gpu_count(void)
     return cudaGetDeviceCount(&count) == cudaSuccess ? count : 0;
 }
 
+void cuda_pci_address(int gpu, char *address, int size)
+{
+    CHECK(cudaDeviceGetPCIBusId(address, size, gpu));
+}
+
+void cuda_yield_when_waiting(void)
+{
+    CHECK(cudaSetDeviceFlags(cudaDeviceScheduleYield));
+}
+
 void cuda_open(struct device *device, int gpu)
 {
     CHECK(cudaSetDevice(gpu));

@@ -13,6 +13,8 @@ TS_BEGIN_C
 #endif
 
 int cuda_gpu_count(void);
+void cuda_pci_address(int gpu, char *address, int size);
+void cuda_yield_when_waiting(void);
 void cuda_open(struct device *device, int gpu);
 void cuda_attach_thread(struct device *device);
 void cuda_close(struct device *device);

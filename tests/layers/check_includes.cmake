@@ -4,6 +4,7 @@ cmake_minimum_required(VERSION 3.24)
 
 set(levels "base" "device comm model" "io domdec" "nonbonded ewald bonded integrate analysis" "engine" "run" "deck" "cli")
 set(owner_mpi.h comm)
+set(owner_hwloc.h device)
 set(owner_hdf5.h io)
 set(owner_tcl.h deck)
 

@@ -1,0 +1,1 @@
+tessera_test(test_seating)
