@@ -22,6 +22,7 @@ from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+PLAIN_BLOCK = 4 << 20
 COULOMB_FLOPS, LENNARD_JONES_FLOPS = 11, 15
 
 # Each is run as `python -c PEER PSF TRAJECTORY OUT.npy`.
@@ -85,6 +86,29 @@ def write_system(folder: Path, atoms: int, frames: int, density: float) -> Syste
     return system
 
 
+def plain_reading(paths: list[Path]) -> float:
+    started, buffer = time.perf_counter(), bytearray(PLAIN_BLOCK)
+    for path in paths:
+        with path.open("rb", buffering=0) as file:
+            while file.readinto(buffer):
+                pass
+    return time.perf_counter() - started
+
+
+def plain_writing(path: Path, size: int) -> float:
+    """In order, and with the sync that tessera also waits for."""
+    block = np.random.default_rng(1).bytes(PLAIN_BLOCK)
+    path.unlink(missing_ok=True)
+    started = time.perf_counter()
+    with path.open("wb", buffering=0) as file:
+        for done in range(0, size, PLAIN_BLOCK):
+            file.write(block[: size - done])
+        os.fsync(file.fileno())
+    seconds = time.perf_counter() - started
+    path.unlink()
+    return seconds
+
+
 @dataclass
 class Bench:
     program: Path
@@ -94,12 +118,13 @@ class Bench:
 
     def run(self, *words: object) -> tuple[float, str]:
         before, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-        output = subprocess.check_output([str(word) for word in words], env=os.environ | ONE_THREAD, text=True)
+        environment = os.environ | ({} if self.gpu else ONE_THREAD)
+        output = subprocess.check_output([str(word) for word in words], env=environment, text=True)
         after, wall = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter() - started
         return wall if self.gpu else after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, output
 
     def tessera(self, command: str, system: System, *words: object, repeats: int = 1) -> tuple[float, str]:
-        device = ["--device", "gpu" if self.gpu else "cpu", "--threads", 1]
+        device = ["--device", "gpu" if self.gpu else "cpu", *([] if self.gpu else ["--threads", 1])]
         return self.run(self.program, command, *device, "--top", system.psf, *words, *[system.dcd] * repeats)
 
     def compare(self, peers: dict[str, str], system: System, seconds: float, result: Array) -> None:
@@ -111,16 +136,25 @@ class Bench:
 
     def matrix(self, atoms: int, frames: int, repeats: int = 1) -> None:
         system, path = write_system(self.folder, atoms, frames, 0.1), self.folder / "matrix.h5"
-        seconds, _ = self.tessera("rmsd-matrix", system, "-o", path, repeats=repeats)
+        seconds, account = self.tessera("rmsd-matrix", system, "-o", path, repeats=repeats)
         count = frames * repeats
         rate = count * (count - 1) / 2 * atoms / seconds
         print(f"rmsd-matrix, {count} frames of {atoms} atoms: {seconds:.2f} s, {rate:.2e} pair-atoms/s")
+        print("   ", account.strip("# \n"))
         with h5py.File(path) as file:
             if not self.gpu:
                 self.compare(MATRIX_PEERS, system, seconds, file["rmsd"][:])
             elif not np.array_equal(file["rmsd"][0], file["rmsd"][:, 0]):
                 sys.exit("the matrix is not symmetric")
+        size = path.stat().st_size
         path.unlink()
+        if self.gpu:
+            start, _ = self.tessera("rmsd-matrix", system, "-o", path, "--last", 1)
+            reading, writing = plain_reading([system.dcd] * repeats), plain_writing(path, size)
+            print(f"    the same command on two frames: {start:.2f} s")
+            print(
+                f"    plainly reading the input: {reading:.2f} s; writing {size / 1e9:.1f} GB to the disk: {writing:.2f} s"
+            )
 
     def table(self, command: str, system: System, peers: dict[str, str], *words: object) -> None:
         seconds, output = self.tessera(command, system, *words)

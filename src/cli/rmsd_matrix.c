@@ -2,6 +2,7 @@
 #include "analysis/rmsd/streamed_matrix.h"
 #include "cli/frames.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 static int run(const struct invocation *invocation, struct error *error)
@@ -12,8 +13,12 @@ static int run(const struct invocation *invocation, struct error *error)
     bool ok = path && option_real(invocation, "--memory", 1e-6, 1e6, &gigabytes, error) &&
               frames_open(&frames, invocation, error);
     struct analysis_setup setup = frames_setup(&frames, invocation);
+    struct matrix_account account;
     ok = comm_agree(invocation->comm, ok, error) &&
-         rmsd_matrix_write(invocation->comm, &setup, frames.trajectory, gigabytes * 1e9, path, error);
+         rmsd_matrix_write(invocation->comm, &setup, frames.trajectory, gigabytes * 1e9, path, &account, error);
+    if (ok && comm_rank(invocation->comm) == ROOT)
+        printf("# Computed for %.2f s; waited %.2f s for reading%s and %.2f s for writing\n", account.computing,
+               account.reading, account.used_cufile ? " through cuFile" : "", account.writing);
     frames_close(&frames);
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -40,13 +40,10 @@ static bool load_openblas(struct blas *blas)
 static bool load_cublas(struct blas *blas)
 {
     void *library = dlopen(TS_CUBLAS_LIBRARY, RTLD_NOW);
-    if (!library || !library_find(library, "cublasCreate_v2", (void *)&blas->create_handle) ||
-        !library_find(library, "cublasDestroy_v2", (void *)&blas->destroy_handle) ||
-        !library_find(library, "cublasSetStream_v2", (void *)&blas->set_stream) ||
-        !library_find(library, "cublasDgemm_v2", (void *)&blas->gpu_dgemm))
-        return false;
-    check(blas->create_handle(&blas->handle));
-    return true;
+    return library && library_find(library, "cublasCreate_v2", (void *)&blas->create_handle) &&
+           library_find(library, "cublasDestroy_v2", (void *)&blas->destroy_handle) &&
+           library_find(library, "cublasSetStream_v2", (void *)&blas->set_stream) &&
+           library_find(library, "cublasDgemm_v2", (void *)&blas->gpu_dgemm);
 }
 
 struct blas *blas_create(struct device *device, struct error *error)
@@ -70,6 +67,8 @@ void blas_dot_rows(struct blas *blas, struct blas_rows a, struct blas_rows b, in
 {
     const double one = 1, zero = 0;
     if (blas->device->is_gpu) {
+        if (!blas->handle) /* This takes long, and by now the caller may have other work under way. */
+            check(blas->create_handle(&blas->handle));
         check(blas->set_stream(blas->handle, blas->device->stream));
         check(blas->gpu_dgemm(blas->handle, CUBLAS_TRANSPOSED, CUBLAS_PLAIN, b.count, a.count, length, &one, b.values,
                               length, a.values, length, &zero, products, b.count));

@@ -209,3 +209,11 @@ bool hdf5_read_rows(struct hdf5_scope *scope, hid_t dataset, hsize_t first, hsiz
     return hdf5_check(scope, H5Sselect_hyperslab(space, H5S_SELECT_SET, start, strides, shape, NULL)) &&
            hdf5_check(scope, H5Dread(dataset, type, memory, space, H5P_DEFAULT, data));
 }
+
+/* An object reference is the address of the object's header, in every version of libhdf5. */
+uint64_t hdf5_address_of(struct hdf5_scope *scope, hid_t parent, const char *path)
+{
+    hobj_ref_t reference = 0;
+    hdf5_check(scope, H5Rcreate(&reference, parent, path, H5R_OBJECT, -1));
+    return reference;
+}

@@ -62,3 +62,6 @@ char **hdf5_names(hid_t parent, const char *path, int *count);
 /* Reads `count` rows of a dataset, `stride` apart. */
 bool hdf5_read_rows(struct hdf5_scope *scope, hid_t dataset, hsize_t first, hsize_t count, hsize_t stride, hid_t type,
                     void *data);
+
+/* Where the header of an object lies in its file. */
+uint64_t hdf5_address_of(struct hdf5_scope *scope, hid_t parent, const char *path);

@@ -2,18 +2,24 @@
 
 #include "io/hdf5_scope.h"
 #include "io/safe_file.h"
+#include "io/trajectory/binary_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+/* Smaller writes are left to the page cache to gather. */
+enum { LONG_WRITE = 256 << 10 };
+
 static bool write_skeleton(const char *draft, const char *name, const char *unit, const int64_t *frames,
                            struct matrix_layout *layout, struct error *error)
 {
     struct hdf5_scope scope = hdf5_begin();
     hsize_t shape[2] = {layout->size, layout->size};
-    hid_t file = hdf5_keep(&scope, H5Fcreate(draft, H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT));
+    hid_t access = hdf5_keep(&scope, H5Pcreate(H5P_FILE_ACCESS));
+    hdf5_check(&scope, H5Pset_alignment(access, LONG_WRITE, MATRIX_PAGE));
+    hid_t file = hdf5_keep(&scope, H5Fcreate(draft, H5F_ACC_TRUNC, H5P_DEFAULT, access));
     hdf5_add_dataset(&scope, file, "frame", H5T_NATIVE_INT64, 1, shape, frames);
     hid_t properties = hdf5_keep(&scope, H5Pcreate(H5P_DATASET_CREATE));
     hdf5_check(&scope, H5Pset_alloc_time(properties, H5D_ALLOC_TIME_EARLY));
@@ -34,9 +40,9 @@ static bool reserve_room(const char *path, struct matrix_layout layout, struct e
         return false;
     off_t bytes = layout.size * layout.size * (off_t)sizeof(float);
     int status = posix_fallocate(file.descriptor, layout.offset, bytes);
-    close(file.descriptor);
+    bool closed = matrix_file_close(&file, error);
     if (status == 0)
-        return true;
+        return closed;
     errno = status;
     file_failure("make room for", path, error);
     return error_append(error, "; the matrix takes %.3g GB", (double)bytes / 1e9);
@@ -56,20 +62,44 @@ bool matrix_file_create(const char *path, const char *name, const char *unit, co
 bool matrix_file_open(struct matrix_file *file, const char *path, struct matrix_layout layout, struct error *error)
 {
     char *draft = file_draft_name(path);
-    *file = (struct matrix_file){path, layout, open(draft, O_RDWR | O_CLOEXEC)};
+    *file = (struct matrix_file){path, layout, open(draft, O_RDWR | O_CLOEXEC), -1};
     bool ok = file->descriptor >= 0 || file_failure("open", draft, error);
+    if (ok)
+        file->unbuffered = open(draft, O_RDWR | O_CLOEXEC | O_DIRECT);
     free(draft);
     return ok;
 }
 
-bool matrix_file_write(const struct matrix_file *file, struct matrix_tile tile, struct error *error)
+/* Returns the bytes written. The buffered way takes the rest, and names the cause if that fails too. */
+static size_t write_unbuffered(const struct matrix_file *file, off_t offset, const void *values, size_t bytes)
 {
-    for (int row = 0; row < tile.rows; row++) {
-        int64_t first = (tile.first_row + row) * file->layout.size + tile.first_column;
-        if (lseek(file->descriptor, file->layout.offset + first * (off_t)sizeof(float), SEEK_SET) < 0)
-            return file_failure("write", file->path, error);
-        if (!file_write_all(file->descriptor, tile.values + (size_t)row * tile.columns, tile.columns * sizeof(float),
-                            file->path, error))
+    if (file->unbuffered < 0 || bytes < LONG_WRITE || offset % MATRIX_PAGE || (uintptr_t)values % MATRIX_PAGE)
+        return 0;
+    ssize_t written = pwrite(file->unbuffered, values, bytes - bytes % MATRIX_PAGE, offset);
+    return written > 0 ? (size_t)written : 0;
+}
+
+static bool write_stretch(const struct matrix_file *file, int64_t first, const float *values, size_t count,
+                          struct error *error)
+{
+    off_t offset = file->layout.offset + first * (off_t)sizeof(float);
+    size_t bytes = count * sizeof(float), done = write_unbuffered(file, offset, values, bytes);
+    struct binary_file buffered = {file->descriptor, 0};
+    binary_file_write(&buffered, offset + done, (const char *)values + done, bytes - done);
+    if (bytes - done >= LONG_WRITE) /* Sets the disk going now, and not at the end. */
+        sync_file_range(file->descriptor, offset, (off_t)bytes, SYNC_FILE_RANGE_WRITE);
+    return binary_file_good(&buffered, error) || error_prefix(error, "cannot write %s: ", file->path);
+}
+
+bool matrix_file_write(const struct matrix_file *file, struct matrix_tile tile, size_t first, size_t count,
+                       const float *values, struct error *error)
+{
+    for (size_t done = 0, length = 0; done < count; done += length) {
+        int64_t row = (int64_t)((first + done) / tile.columns), column = (int64_t)((first + done) % tile.columns);
+        size_t rest_of_row = tile.columns - column;
+        length = tile.columns == file->layout.size || count - done < rest_of_row ? count - done : rest_of_row;
+        if (!write_stretch(file, (tile.first_row + row) * file->layout.size + tile.first_column + column, values + done,
+                           length, error))
             return false;
     }
     return true;
@@ -77,5 +107,7 @@ bool matrix_file_write(const struct matrix_file *file, struct matrix_tile tile, 
 
 bool matrix_file_close(struct matrix_file *file, struct error *error)
 {
+    if (file->unbuffered >= 0)
+        close(file->unbuffered);
     return close(file->descriptor) == 0 || file_failure("write", file->path, error);
 }

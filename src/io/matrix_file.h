@@ -5,6 +5,8 @@
 
 #include "base/error.h"
 
+enum { MATRIX_PAGE = 4096 }; /* A large matrix starts at a multiple of this. */
+
 /* Plain data, which may be sent to other ranks. */
 struct matrix_layout {
     int64_t size, offset;
@@ -17,7 +19,7 @@ bool matrix_file_create(const char *path, const char *name, const char *unit, co
 struct matrix_file {
     const char *path;
     struct matrix_layout layout;
-    int descriptor;
+    int descriptor, unbuffered; /* The second is -1 on file systems without O_DIRECT. */
 };
 
 bool matrix_file_open(struct matrix_file *file, const char *path, struct matrix_layout layout, struct error *error);
@@ -25,7 +27,10 @@ bool matrix_file_open(struct matrix_file *file, const char *path, struct matrix_
 struct matrix_tile {
     int64_t first_row, first_column;
     int rows, columns;
-    const float *values;
 };
-bool matrix_file_write(const struct matrix_file *file, struct matrix_tile tile, struct error *error);
+
+/* `values` are the tile's from index `first` on, row after row. Several threads may call at once. Whole rows are the
+   fastest, and from page-aligned memory they bypass the page cache. */
+bool matrix_file_write(const struct matrix_file *file, struct matrix_tile tile, size_t first, size_t count,
+                       const float *values, struct error *error);
 bool matrix_file_close(struct matrix_file *file, struct error *error);

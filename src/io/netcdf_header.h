@@ -9,3 +9,11 @@ bool netcdf_has_signature(const void *bytes, size_t size);
 /* False if a classic header lists more than the file holds. libnetcdf allocates for those counts unchecked, and
    crashes on some. Other files pass. */
 bool netcdf_header_fits(const void *bytes, size_t size);
+
+/* Record i of a variable starts at first + i x record_bytes. */
+struct netcdf_place {
+    uint64_t first, record_bytes;
+};
+
+/* False unless the file is classic, and the variable of this id holds floats in each record. */
+bool netcdf_find_floats(const void *bytes, size_t size, int variable, struct netcdf_place *place);

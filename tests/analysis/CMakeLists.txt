@@ -15,10 +15,12 @@ set(environment ${mpi_environment} TESSERA=$<TARGET_FILE:tessera> MPIEXEC=${MPIE
 set(python Python3::Interpreter -B)
 add_test(NAME test_analysis_commands COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/test_analysis_commands.py)
 set_tests_properties(test_analysis_commands PROPERTIES LABELS cpu TIMEOUT 600 ENVIRONMENT "${environment}")
-foreach(device cpu gpu)
-    add_test(NAME test_in_situ.${device} COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/test_in_situ.py)
-    set_tests_properties(test_in_situ.${device} PROPERTIES LABELS ${device} TIMEOUT 600
-        SKIP_REGULAR_EXPRESSION "cannot use a GPU" ENVIRONMENT "${environment};TESSERA_DEVICE=${device}")
+foreach(name test_in_situ test_matrix_formats)
+    foreach(device cpu gpu)
+        add_test(NAME ${name}.${device} COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/${name}.py)
+        set_tests_properties(${name}.${device} PROPERTIES LABELS ${device} TIMEOUT 600
+            SKIP_REGULAR_EXPRESSION "cannot use a GPU" ENVIRONMENT "${environment};TESSERA_DEVICE=${device}")
+    endforeach()
 endforeach()
 
 add_executable(bench_pairs bench_pairs.c)

@@ -34,8 +34,9 @@ static struct centred_frames make_frames(const struct pairs *pairs, int count)
         numbers[i] = i < length ? 30 * erand48(random) : numbers[i % length] + 3 * erand48(random);
     struct dvec3 *positions = device_duplicate(pairs->device, numbers, BLOCK * length, sizeof *numbers);
     struct centred_frames frames = pairs_allocate_frames(pairs, count);
-    for (int first = 0; first < count; first += BLOCK)
-        pairs_centre(pairs, positions, true, block_at(pairs, frames, first));
+    for (int i = 0; i < count; i++)
+        pairs_gather(pairs, pairs->device, positions + i % BLOCK * length / 3, NULL, pairs_slice(pairs, frames, i, 1));
+    pairs_centre(pairs, pairs->device, frames);
     device_wait(pairs->device);
     device_free(pairs->device, positions);
     free(numbers);
@@ -46,12 +47,12 @@ static void measure(struct pairs *pairs, int count)
 {
     struct centred_frames frames = make_frames(pairs, count), warm_up = block_at(pairs, frames, 0);
     float *tiles = TS_DEVICE_NEW(pairs->device, float, 2 * BLOCK * BLOCK);
-    pairs_compare(pairs, warm_up, warm_up, tiles, NULL);
+    pairs_compare(pairs, warm_up, warm_up, (struct pair_targets){tiles, tiles, BLOCK, BLOCK});
     double started = seconds_now(pairs->device);
     for (int column = 0; column < count; column += BLOCK)
         for (int row = 0; row <= column; row += BLOCK)
-            pairs_compare(pairs, block_at(pairs, frames, row), block_at(pairs, frames, column), tiles,
-                          tiles + BLOCK * BLOCK);
+            pairs_compare(pairs, block_at(pairs, frames, row), block_at(pairs, frames, column),
+                          (struct pair_targets){tiles, row == column ? tiles : tiles + BLOCK * BLOCK, BLOCK, BLOCK});
     double seconds = seconds_now(pairs->device) - started;
     printf("rmsd-matrix kernels, %d frames of %d atoms: %.3f s, %.2e pair-atoms/s\n", count, pairs->group.count,
            seconds, (double)count * (count - 1) / 2 * pairs->group.count / seconds);

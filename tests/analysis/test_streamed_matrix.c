@@ -95,11 +95,13 @@ static void every_budget_gives_the_same_matrix(void **state)
     const struct testing *testing = *state;
     struct error error;
     struct files files;
+    struct matrix_account account;
     open_files(testing, &files);
-    const double budgets[] = {1e9, 3e5, 1e5}; /* One panel, a few, and many. */
+    const double budgets[] = {1e9, 3e5, 2e4}; /* One panel, a few, and many. */
     float *first = NULL;
     for (int i = 0; i < TS_COUNT(budgets); i++) {
-        assert_ok(rmsd_matrix_write(testing->comm, &files.setup, files.trajectory, budgets[i], files.matrix, &error),
+        assert_ok(rmsd_matrix_write(testing->comm, &files.setup, files.trajectory, budgets[i], files.matrix, &account,
+                                    &error),
                   &error);
         float *matrix = read_matrix(files.matrix);
         first = first ? first : memory_duplicate(matrix, (size_t)FRAMES * FRAMES, sizeof *matrix);
@@ -121,12 +123,14 @@ static void a_failure_keeps_the_earlier_file(void **state)
     const struct testing *testing = *state;
     struct error error;
     struct files files;
+    struct matrix_account account;
     open_files(testing, &files);
-    assert_ok(rmsd_matrix_write(testing->comm, &files.setup, files.trajectory, 1e9, files.matrix, &error), &error);
-    assert_false(rmsd_matrix_write(testing->comm, &files.setup, files.trajectory, 1e3, files.matrix, &error));
+    assert_ok(rmsd_matrix_write(testing->comm, &files.setup, files.trajectory, 1e9, files.matrix, &account, &error),
+              &error);
+    assert_false(rmsd_matrix_write(testing->comm, &files.setup, files.trajectory, 1e3, files.matrix, &account, &error));
     assert_non_null(strstr(error.message, "too little"));
     comm_agree(testing->comm, comm_rank(testing->comm) != ROOT || truncate(files.dcd, 20000) == 0, &error);
-    assert_false(rmsd_matrix_write(testing->comm, &files.setup, files.trajectory, 1e5, files.matrix, &error));
+    assert_false(rmsd_matrix_write(testing->comm, &files.setup, files.trajectory, 1e5, files.matrix, &account, &error));
     assert_non_null(strstr(error.message, "frames.dcd"));
     char *draft = file_draft_name(files.matrix);
     float *matrix = read_matrix(files.matrix);

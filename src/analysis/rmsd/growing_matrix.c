@@ -45,7 +45,7 @@ static void compare_newest(struct growing_matrix *matrix)
     int earlier = matrix->count - 1;
     if (earlier > 0)
         pairs_compare(pairs, pairs_slice(pairs, matrix->frames, earlier, 1),
-                      pairs_slice(pairs, matrix->frames, 0, earlier), matrix->row, NULL);
+                      pairs_slice(pairs, matrix->frames, 0, earlier), (struct pair_targets){.tile = matrix->row});
 }
 
 static void destroy(void *state)
@@ -73,7 +73,9 @@ static bool sample(void *state, const struct dvec3 *positions, const struct cell
 {
     struct growing_matrix *matrix = state;
     reserve(matrix, matrix->count + 1);
-    pairs_centre(&matrix->pairs, positions, false, pairs_slice(&matrix->pairs, matrix->frames, matrix->count++, 1));
+    struct centred_frames frame = pairs_slice(&matrix->pairs, matrix->frames, matrix->count++, 1);
+    pairs_gather(&matrix->pairs, matrix->pairs.device, positions, NULL, frame);
+    pairs_centre(&matrix->pairs, matrix->pairs.device, frame);
     compare_newest(matrix);
     return true;
 }

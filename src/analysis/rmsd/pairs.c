@@ -1,6 +1,7 @@
 #include "analysis/rmsd/pairs.h"
 
 #include "base/intrinsics.h"
+#include "base/memory.h"
 #include "device/blas.h"
 
 #include <stdlib.h>
@@ -8,22 +9,39 @@
 /* A CPU thread takes a patch of at most so many frames a side: enough for BLAS to reach its rate. */
 enum { LARGEST_PATCH = 256, SMALLEST_PATCH = 32 };
 
+static void pad_weights(struct pairs *pairs)
+{
+    struct device *device = pairs->device;
+    double *values = TS_NEW(double, pairs->row_length);
+    device_download(device, values, pairs->group.weights, pairs->group.count * sizeof *values);
+    pairs->weights = device_duplicate(device, values, pairs->row_length, sizeof *values);
+    for (int i = 0; i < pairs->group.count; i++)
+        values[i] = sqrt(values[i]);
+    pairs->roots = device_duplicate(device, values, pairs->row_length, sizeof *values);
+    free(values);
+}
+
 bool pairs_create(struct pairs *pairs, const struct analysis_setup *setup, struct error *error)
 {
     *pairs = (struct pairs){.device = setup->device};
     double *weights = group_read_weights(setup, error);
     const char *selection = analysis_option_text(&setup->options, "select", "all");
-    if (weights && group_create(&pairs->group, setup, selection, weights, NULL, error))
-        pairs->blas = blas_create(setup->device, error);
+    bool ok = weights && group_create(&pairs->group, setup, selection, weights, NULL, error);
     free(weights);
-    pairs->row_length = round_up(pairs->group.count, 8);
+    if (!ok)
+        return false;
+    pairs->row_length = round_up(pairs->group.count, ROW_UNIT);
+    pad_weights(pairs);
+    struct staged_frame plain = {0, raw_layout_by_atom(RAW_DOUBLE)};
+    pairs->plain = device_duplicate(setup->device, &plain, 1, sizeof plain);
+    pairs->blas = blas_create(setup->device, error);
     return pairs->blas != NULL;
 }
 
 void pairs_clear(struct pairs *pairs)
 {
     group_clear(pairs->device, &pairs->group);
-    device_free(pairs->device, pairs->products);
+    TS_DEVICE_FREE(pairs->device, pairs->weights, pairs->roots, pairs->plain, pairs->products);
     blas_destroy(pairs->blas);
 }
 
@@ -45,12 +63,18 @@ struct centred_frames pairs_slice(const struct pairs *pairs, struct centred_fram
                                    frames.squares + 3 * (size_t)first, count};
 }
 
-void pairs_centre(const struct pairs *pairs, const struct dvec3 *positions, bool gathered, struct centred_frames frames)
+void pairs_gather(const struct pairs *pairs, struct device *device, const void *bytes,
+                  const struct staged_frame *staged, struct centred_frames frames)
 {
-    const struct group *group = &pairs->group;
-    struct pairs_centre_args args = {
-        positions, gathered ? NULL : group->atoms, group->weights, group->count, pairs->row_length, frames};
-    TS_LAUNCH(pairs->device, pairs_centre, 3 * frames.count, &args);
+    struct pairs_gather_args args = {bytes, staged ? staged : pairs->plain, pairs->group, pairs->row_length,
+                                     frames.rows};
+    TS_LAUNCH(device, pairs_gather, frames.count * pairs->group.count, &args);
+}
+
+void pairs_centre(const struct pairs *pairs, struct device *device, struct centred_frames frames)
+{
+    struct pairs_centre_args args = {pairs->weights, pairs->roots, pairs->row_length, frames};
+    TS_LAUNCH(device, pairs_centre, 3 * frames.count, &args);
 }
 
 static void reserve_products(struct pairs *pairs, size_t pair_count)
@@ -75,9 +99,7 @@ static void compare_patch(const struct pairs *pairs, struct pairs_solve_args arg
 {
     args.rows = pairs_slice(pairs, args.rows, row, int_min(edge, args.rows.count - row));
     args.columns = pairs_slice(pairs, args.columns, column, int_min(edge, args.columns.count - column));
-    args.tile += (size_t)row * args.tile_stride + column;
-    if (args.mirror)
-        args.mirror += (size_t)column * args.mirror_stride + row;
+    args.targets = pair_targets_at(args.targets, row, column);
     args.diagonal = args.diagonal && row == column;
     multiply(pairs, &args, products);
     TS_SIMD_PICK(pairs->device->isa, pairs_solve_rows)(&args);
@@ -97,12 +119,11 @@ static void compare_on_threads(struct pairs *pairs, const struct pairs_solve_arg
                 compare_patch(pairs, *args, row, column, edge, pairs->products + 9 * patch * thread_copy());
 }
 
-void pairs_compare(struct pairs *pairs, struct centred_frames rows, struct centred_frames columns, float *tile,
-                   float *mirror)
+void pairs_compare(struct pairs *pairs, struct centred_frames rows, struct centred_frames columns,
+                   struct pair_targets targets)
 {
     bool diagonal = rows.rows == columns.rows && rows.count == columns.count;
-    struct pairs_solve_args args = {NULL,          rows,       columns, tile, diagonal ? tile : mirror,
-                                    columns.count, rows.count, diagonal};
+    struct pairs_solve_args args = {NULL, rows, columns, targets, diagonal};
     if (!pairs->device->is_gpu) {
         compare_on_threads(pairs, &args);
         return;

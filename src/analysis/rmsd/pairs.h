@@ -4,6 +4,7 @@
 #include "analysis/group.h"
 #include "base/qcp.h"
 #include "device/kernel.h"
+#include "io/trajectory/raw_frame.h"
 
 /* In device memory. A frame is three rows, the x, y and z of its centred atoms times the roots of their weights,
    padded with zeros; `squares` has each row's sum of squares. */
@@ -12,22 +13,49 @@ struct centred_frames {
     int count;
 };
 
+/* The positions of all atoms in one frame, `start` bytes into some device memory. */
+struct staged_frame {
+    size_t start;
+    struct raw_layout layout;
+};
+
+struct pairs_gather_args {
+    const char *bytes;
+    const struct staged_frame *staged;
+    struct group group;
+    int row_length;
+    double *rows;
+};
+TS_DECLARE_KERNEL(pairs_gather)
+
+/* The weights and their roots are padded like the rows. */
 struct pairs_centre_args {
-    const struct dvec3 *positions;
-    const int *atoms; /* NULL if the positions are those of the group alone, frame after frame. */
-    const double *weights;
-    int atom_count, row_length;
+    const double *weights, *roots;
+    int row_length;
     struct centred_frames frames;
 };
 TS_DECLARE_KERNEL(pairs_centre)
 
-/* The RMSD of row i and column j goes to tile[i tile_stride + j] and, unless that is NULL, mirror[j mirror_stride + i].
-   On the diagonal, where rows and columns are the same frames, only the products with j < i are read. */
+/* In device memory. The RMSD of row i and column j goes to tile[i tile_stride + j] and, unless that is NULL,
+   mirror[j mirror_stride + i]. */
+struct pair_targets {
+    float *tile, *mirror;
+    int tile_stride, mirror_stride;
+};
+
+TS_INLINE struct pair_targets pair_targets_at(struct pair_targets targets, int row, int column)
+{
+    targets.tile += (size_t)row * targets.tile_stride + column;
+    if (targets.mirror)
+        targets.mirror += (size_t)column * targets.mirror_stride + row;
+    return targets;
+}
+
+/* On the diagonal, where rows and columns are the same frames, only the products with j < i are read. */
 struct pairs_solve_args {
     const double *products;
     struct centred_frames rows, columns;
-    float *tile, *mirror;
-    int tile_stride, mirror_stride;
+    struct pair_targets targets;
     bool diagonal;
 };
 TS_DECLARE_KERNEL(pairs_solve)
@@ -52,17 +80,22 @@ TS_INLINE double pair_squares(const struct pairs_solve_args *a, int row, int col
 
 TS_INLINE void pair_store(const struct pairs_solve_args *a, int row, int column, float rmsd)
 {
-    a->tile[(size_t)row * a->tile_stride + column] = rmsd;
-    if (a->mirror)
-        a->mirror[(size_t)column * a->mirror_stride + row] = rmsd;
+    struct pair_targets targets = pair_targets_at(a->targets, row, column);
+    *targets.tile = rmsd;
+    if (targets.mirror)
+        *targets.mirror = rmsd;
 }
 
 TS_BEGIN_C
+
+enum { ROW_UNIT = 8 }; /* Rows are padded to a multiple of this. */
 
 struct pairs {
     struct device *device;
     struct group group;
     int row_length;
+    double *weights, *roots;
+    struct staged_frame *plain; /* One frame of `struct dvec3`. */
     struct blas *blas;
     double *products;
     size_t product_capacity;
@@ -76,13 +109,14 @@ struct centred_frames pairs_allocate_frames(const struct pairs *pairs, int count
 void pairs_free_frames(const struct pairs *pairs, struct centred_frames frames);
 struct centred_frames pairs_slice(const struct pairs *pairs, struct centred_frames frames, int first, int count);
 
-/* From device positions: of all atoms in one frame, or, if `gathered`, of the group's atoms in each frame. */
-void pairs_centre(const struct pairs *pairs, const struct dvec3 *positions, bool gathered,
-                  struct centred_frames frames);
+/* Two steps make centred frames. Both run on `device`, which may be that of another thread. Without `staged`, the bytes
+   are one frame of `struct dvec3`. A frame whose markers are wrong gets squares that are not finite. */
+void pairs_gather(const struct pairs *pairs, struct device *device, const void *bytes,
+                  const struct staged_frame *staged, struct centred_frames frames);
+void pairs_centre(const struct pairs *pairs, struct device *device, struct centred_frames frames);
 
-/* Fills `tile` (rows x columns) and its transpose `mirror`, both in device memory. The mirror may be NULL, and is left
-   alone if rows and columns are the same frames. */
-void pairs_compare(struct pairs *pairs, struct centred_frames rows, struct centred_frames columns, float *tile,
-                   float *mirror);
+/* If rows and columns are the same frames, the mirror must be the tile. */
+void pairs_compare(struct pairs *pairs, struct centred_frames rows, struct centred_frames columns,
+                   struct pair_targets targets);
 
 TS_END_C

@@ -1,19 +1,65 @@
 #include "analysis/rmsd/pairs.h"
 
-/* An item is one axis of one frame. */
+#include "base/intrinsics.h"
+
+TS_INLINE double raw_number_at(const char *bytes, enum raw_number number, int64_t index)
+{
+    if (number == RAW_DOUBLE)
+        return ((const double *)bytes)[index];
+    uint32_t word = ((const uint32_t *)bytes)[index];
+    if (number == RAW_SWAPPED_FLOAT)
+        word = word << 24 | (word & 0xff00) << 8 | (word >> 8 & 0xff00) | word >> 24;
+    return float_from_bits((int32_t)word);
+}
+
+/* An item is one atom of one frame. */
+TS_INLINE void pairs_gather_item(const struct pairs_gather_args *a, int item)
+{
+    int frame = item / a->group.count, atom = item % a->group.count;
+    const char *bytes = a->bytes + a->staged[frame].start;
+    struct raw_layout layout = a->staged[frame].layout;
+    for (int axis = 0; axis < 3; axis++) {
+        int64_t first = layout.first + axis * layout.axis_step;
+        bool damaged = atom == 0 && layout.marker && ((const uint32_t *)bytes)[first - 1] != layout.marker;
+        a->rows[(size_t)(3 * frame + axis) * a->row_length + atom] =
+            damaged ? NAN : raw_number_at(bytes, layout.number, first + a->group.atoms[atom] * layout.atom_step);
+    }
+}
+
+TS_KERNEL(pairs_gather)
+
+TS_INLINE double sum_of_parts(const double parts[ROW_UNIT])
+{
+    double sum = 0;
+    for (int k = 0; k < ROW_UNIT; k++)
+        sum += parts[k];
+    return sum;
+}
+
+/* An item is one row. It is summed in parts, whose additions need not wait for each other. */
 TS_INLINE void pairs_centre_item(const struct pairs_centre_args *a, int item)
 {
-    const double *__restrict__ along = (const double *)(a->positions + (size_t)(item / 3) * a->atom_count) + item % 3;
     double *__restrict__ row = a->frames.rows + (size_t)item * a->row_length;
-    double centre = 0, squares = 0;
-    for (int i = 0; i < a->atom_count; i++)
-        centre += a->weights[i] * along[3 * (size_t)(a->atoms ? a->atoms[i] : i)];
-    for (int i = 0; i < a->atom_count; i++) {
-        double value = sqrt(a->weights[i]) * (along[3 * (size_t)(a->atoms ? a->atoms[i] : i)] - centre);
-        row[i] = value;
-        squares += value * value;
+    const double *__restrict__ weights = a->weights, *__restrict__ roots = a->roots;
+    double moments[ROW_UNIT] = {0}, squares[ROW_UNIT] = {0};
+    for (int i = 0; i < a->row_length; i += ROW_UNIT) {
+        TS_UNROLL
+        for (int k = 0; k < ROW_UNIT; k++)
+            moments[k] += weights[i + k] * row[i + k];
     }
-    a->frames.squares[item] = squares;
+    double centre = sum_of_parts(moments);
+    for (int i = 0; i < a->row_length; i += ROW_UNIT) {
+        double values[ROW_UNIT];
+        TS_UNROLL
+        for (int k = 0; k < ROW_UNIT; k++)
+            values[k] = roots[i + k] * (row[i + k] - centre);
+        TS_UNROLL
+        for (int k = 0; k < ROW_UNIT; k++) {
+            row[i + k] = values[k];
+            squares[k] += values[k] * values[k];
+        }
+    }
+    a->frames.squares[item] = sum_of_parts(squares);
 }
 
 TS_KERNEL(pairs_centre)

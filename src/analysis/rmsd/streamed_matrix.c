@@ -1,199 +1,207 @@
-/* Frames are cut into blocks. A panel of as many blocks as the budget allows stays on the device, while the blocks from
-   its start to the trajectory's end pass by. A job compares one passing block with the panel's blocks up to it, and
-   ranks take the next job when they are free. */
+/* Ranks take the next job of the plan when they are free. Its square is collected on the device, so that it goes to
+   the disk in long rows: a matrix of one job is written from its first byte to its last. */
 #include "analysis/rmsd/streamed_matrix.h"
 
 #include "analysis/rmsd/block_reader.h"
+#include "analysis/rmsd/matrix_plan.h"
+#include "analysis/rmsd/tile_writer.h"
 #include "base/memory.h"
 #include "base/progress.h"
-#include "io/matrix_file.h"
+#include "base/queue.h"
 #include "io/safe_file.h"
 
+#include <omp.h>
 #include <stdlib.h>
 
-/* A pair takes nine doubles, and a float in the tile and its mirror, on the device and twice in pinned memory. */
-enum { LARGEST_BLOCK = 1024, BYTES_PER_PAIR = 9 * 8 + 6 * 4, MOST_FRAMES = 1 << 30 };
-
-/* Besides the panel, blocks are held for the one that passes and for reading, on the host and on the device. */
-enum { EXTRA_BLOCKS = 3 };
-
-struct plan {
-    int frames, block_size, blocks, panel_blocks;
-};
-
-struct job {
-    int panel, block; /* The first block of the panel, and the passing one. */
-    double done;      /* The share of all tiles in earlier jobs. */
-};
-
-struct slot {
+/* A passing block and its RMSDs from the panel. There are two, which take turns. */
+struct strip {
     struct centred_frames frames;
-    int block;
+    float *values;
+    int64_t read, written; /* Tickets. */
 };
 
 struct matrix_work {
-    struct plan plan;
+    struct matrix_plan plan;
     struct pairs pairs;
-    struct block_reader *reader;
-    struct slot *slots; /* Those of the panel, and one for a block beyond it. */
     struct matrix_file file;
-    float *tiles, *pinned[2]; /* Each holds a tile and its mirror. */
-    struct matrix_tile unwritten;
+    struct block_reader *reader;
+    struct tile_writer *writer;
+    struct centred_frames panel;
+    int resident;         /* The panel that is held, or -1. */
+    int64_t *panel_reads; /* A ticket for each of its blocks. */
+    float *square;        /* A row for each of its frames. */
+    int64_t square_written;
+    struct strip strips[2];
+    struct progress progress;
+    struct matrix_account *account;
 };
 
-static bool make_plan(struct plan *plan, int64_t frames, int row_length, int ranks, double budget, struct error *error)
+static bool wait_for_block(struct matrix_work *matrix, int64_t ticket, struct error *error)
 {
-    if (frames > MOST_FRAMES)
-        return error_set(error, "%lld frames are too many for a matrix; use --stride", (long long)frames);
-    double frame_bytes = 3.0 * (row_length + 1) * sizeof(double);
-    int size = int_min(LARGEST_BLOCK, ranks > 1 ? divide_up((int)frames, 4 * ranks) : (int)frames);
-    for (; size > 0; size /= 2) {
-        double room = floor((budget - (double)BYTES_PER_PAIR * size * size) / (size * frame_bytes)) - EXTRA_BLOCKS;
-        int blocks = divide_up((int)frames, size);
-        if (room >= int_min(blocks, 4) || (size == 1 && room >= 1)) {
-            *plan = (struct plan){(int)frames, size, blocks, (int)fmin(room, blocks)};
-            return true;
-        }
-    }
-    return error_set(error, "--memory %g is too little; these frames need at least %.2g GB", budget / 1e9,
-                     1.1 * ((EXTRA_BLOCKS + 1) * frame_bytes + BYTES_PER_PAIR) / 1e9);
-}
-
-/* False if there are no more. */
-static bool find_job(const struct plan *plan, int64_t ticket, struct job *job)
-{
-    double blocks = plan->blocks, all = blocks * (blocks + 1) / 2;
-    for (int panel = 0; panel < plan->blocks; panel += plan->panel_blocks) {
-        if (ticket < plan->blocks - panel) {
-            double left = blocks - panel, inside = fmin((double)ticket, plan->panel_blocks);
-            double tiles = inside * (inside + 1) / 2 + ((double)ticket - inside) * plan->panel_blocks;
-            *job = (struct job){panel, panel + (int)ticket, (all - left * (left + 1) / 2 + tiles) / all};
-            return true;
-        }
-        ticket -= plan->blocks - panel;
-    }
-    return false;
-}
-
-static int frames_in(const struct plan *plan, int block)
-{
-    return int_min(plan->block_size, plan->frames - block * plan->block_size);
-}
-
-static struct slot *slot_of(const struct matrix_work *matrix, struct job job, int block)
-{
-    return &matrix->slots[int_min(block - job.panel, matrix->plan.panel_blocks)];
-}
-
-static struct centred_frames frames_of(const struct matrix_work *matrix, struct job job, int block)
-{
-    return pairs_slice(&matrix->pairs, slot_of(matrix, job, block)->frames, 0, frames_in(&matrix->plan, block));
-}
-
-static int last_of_panel(const struct matrix_work *matrix, struct job job)
-{
-    return int_min(job.block, job.panel + matrix->plan.panel_blocks - 1);
-}
-
-static void start_reading(struct matrix_work *matrix, int block)
-{
-    block_reader_start(matrix->reader, (int64_t)block * matrix->plan.block_size, frames_in(&matrix->plan, block));
-}
-
-static bool finish_reading(struct matrix_work *matrix, struct job job, int block, struct error *error)
-{
-    struct slot *slot = slot_of(matrix, job, block);
-    if (!slot->frames.rows)
-        slot->frames = pairs_allocate_frames(&matrix->pairs, matrix->plan.block_size);
-    slot->block = block;
-    return block_reader_finish(matrix->reader, frames_of(matrix, job, block), error);
-}
-
-/* The passing block is being read already. Those of the panel are missing only if other ranks had their jobs. */
-static bool load(struct matrix_work *matrix, struct job job, struct error *error)
-{
-    bool ok = finish_reading(matrix, job, job.block, error);
-    for (int block = job.panel; ok && block <= last_of_panel(matrix, job); block++) {
-        const struct slot *slot = slot_of(matrix, job, block);
-        if (!slot->frames.rows || slot->block != block) {
-            start_reading(matrix, block);
-            ok = finish_reading(matrix, job, block, error);
-        }
-    }
+    double start = omp_get_wtime();
+    bool ok = block_reader_wait(matrix->reader, ticket, error);
+    matrix->account->reading += omp_get_wtime() - start;
     return ok;
 }
 
-static bool write_unwritten(struct matrix_work *matrix, struct error *error)
+static bool wait_for_disk(struct matrix_work *matrix, int64_t ticket, struct error *error)
 {
-    struct matrix_tile tile = matrix->unwritten;
-    if (!matrix_file_write(&matrix->file, tile, error))
-        return false;
-    struct matrix_tile mirror = {tile.first_column, tile.first_row, tile.columns, tile.rows, tile.values};
-    if (tile.first_row == tile.first_column)
-        return true;
-    mirror.values += (size_t)tile.rows * tile.columns;
-    return matrix_file_write(&matrix->file, mirror, error);
+    double start = omp_get_wtime();
+    bool ok = tile_writer_wait(matrix->writer, ticket, error);
+    matrix->account->writing += omp_get_wtime() - start;
+    return ok;
 }
 
-/* The previous tile goes to the disk while a GPU computes this one. */
-static bool compute_tile(struct matrix_work *matrix, struct job job, int block, struct error *error)
+/* The block that starts at frame `first` of a panel. */
+static int block_length(const struct matrix_work *matrix, int panel, int first)
 {
-    struct centred_frames rows = frames_of(matrix, job, block), columns = frames_of(matrix, job, job.block);
-    size_t count = (size_t)rows.count * columns.count;
-    float *pinned = matrix->pinned[matrix->unwritten.values == matrix->pinned[0]];
-    pairs_compare(&matrix->pairs, rows, columns, matrix->tiles, matrix->tiles + count);
-    device_copy(matrix->pairs.device, pinned, matrix->tiles, 2 * count * sizeof(float));
-    bool ok = write_unwritten(matrix, error);
+    return int_min(matrix->plan.block_size, matrix_plan_frames_in(&matrix->plan, panel) - first);
+}
+
+static struct centred_frames resident_block(const struct matrix_work *matrix, int first)
+{
+    return pairs_slice(&matrix->pairs, matrix->panel, first, block_length(matrix, matrix->resident, first));
+}
+
+static int frame_of(const struct matrix_work *matrix, int panel, int first)
+{
+    return panel * matrix->plan.panel_size + first;
+}
+
+static void start_panel(struct matrix_work *matrix, int panel)
+{
+    matrix->resident = panel;
+    for (int first = 0; first < matrix_plan_frames_in(&matrix->plan, panel); first += matrix->plan.block_size)
+        matrix->panel_reads[first / matrix->plan.block_size] =
+            block_reader_start(matrix->reader, frame_of(matrix, panel, first), resident_block(matrix, first));
+}
+
+/* Compares `rows` with the panel's blocks from frame `first` on. The targets are those of the panel's first block. */
+static bool compare_with_panel(struct matrix_work *matrix, struct centred_frames rows, int first,
+                               struct pair_targets targets, struct error *error)
+{
+    for (; first < matrix_plan_frames_in(&matrix->plan, matrix->resident); first += matrix->plan.block_size) {
+        if (!wait_for_block(matrix, matrix->panel_reads[first / matrix->plan.block_size], error))
+            return false;
+        pairs_compare(&matrix->pairs, rows, resident_block(matrix, first), pair_targets_at(targets, 0, first));
+    }
     device_wait(matrix->pairs.device);
-    int64_t size = matrix->plan.block_size;
-    matrix->unwritten = (struct matrix_tile){block * size, job.block * size, rows.count, columns.count, pinned};
-    return ok;
+    return true;
 }
 
-static bool take_job(struct matrix_work *matrix, struct comm_tickets *tickets, struct job *job)
+/* Earlier blocks have mirrored their part into a block's rows, so these are complete when its own turn ends. */
+static bool do_diagonal_job(struct matrix_work *matrix, struct matrix_job job, struct error *error)
 {
-    bool found = find_job(&matrix->plan, comm_tickets_take(tickets), job);
-    if (found)
-        start_reading(matrix, job->block);
-    return found;
-}
-
-static bool work(struct matrix_work *matrix, struct comm_tickets *tickets, bool show_progress, struct error *error)
-{
-    struct progress progress = progress_start("rmsd-matrix", show_progress);
-    struct job next = {0};
-    bool ok = true, more = take_job(matrix, tickets, &next);
-    while (ok && more) {
-        struct job job = next;
-        progress_update(&progress, job.done);
-        ok = load(matrix, job, error);
-        more = ok && take_job(matrix, tickets, &next);
-        for (int block = job.panel; ok && block <= last_of_panel(matrix, job); block++)
-            ok = compute_tile(matrix, job, block, error);
+    int width = matrix_plan_frames_in(&matrix->plan, job.resident), corner = frame_of(matrix, job.resident, 0);
+    struct pair_targets square = {matrix->square, matrix->square, width, width};
+    if (!wait_for_disk(matrix, matrix->square_written, error))
+        return false;
+    for (int first = 0; first < width; first += matrix->plan.block_size) {
+        struct centred_frames rows = resident_block(matrix, first);
+        struct pair_targets targets = pair_targets_at(square, first, 0);
+        double left = 1 - (double)first / width;
+        progress_update(&matrix->progress, job.before + job.share * (1 - left * left));
+        if (!compare_with_panel(matrix, rows, first, targets, error) || !wait_for_disk(matrix, NO_JOBS, error))
+            return false;
+        struct matrix_tile tile = {corner + first, corner, rows.count, width};
+        matrix->square_written = tile_writer_start(matrix->writer, tile, targets.tile);
     }
-    progress_finish(&progress);
-    return ok && write_unwritten(matrix, error);
+    return true;
+}
+
+static struct strip *strip_of(struct matrix_work *matrix, int first)
+{
+    return &matrix->strips[first / matrix->plan.block_size % 2];
+}
+
+static struct centred_frames passing_block(struct matrix_work *matrix, int panel, int first)
+{
+    return pairs_slice(&matrix->pairs, strip_of(matrix, first)->frames, 0, block_length(matrix, panel, first));
+}
+
+static void start_passing(struct matrix_work *matrix, int panel, int first)
+{
+    if (block_length(matrix, panel, first) > 0)
+        strip_of(matrix, first)->read =
+            block_reader_start(matrix->reader, frame_of(matrix, panel, first), passing_block(matrix, panel, first));
+}
+
+/* Each passing block's strip is written at once, and the mirror images of all at the end. */
+static bool do_passing_job(struct matrix_work *matrix, struct matrix_job job, struct error *error)
+{
+    int width = matrix_plan_frames_in(&matrix->plan, job.resident), left = frame_of(matrix, job.resident, 0);
+    int height = matrix_plan_frames_in(&matrix->plan, job.passing), top = frame_of(matrix, job.passing, 0);
+    for (int first = 0; first < height; first += matrix->plan.block_size) {
+        struct strip *strip = strip_of(matrix, first);
+        struct centred_frames rows = passing_block(matrix, job.passing, first);
+        struct pair_targets targets = {strip->values, matrix->square + first, width, height};
+        progress_update(&matrix->progress, job.before + job.share * first / height);
+        start_passing(matrix, job.passing, first + matrix->plan.block_size);
+        if (!wait_for_disk(matrix, first == 0 ? matrix->square_written : strip->written, error) ||
+            !wait_for_block(matrix, strip->read, error) || !compare_with_panel(matrix, rows, 0, targets, error))
+            return false;
+        struct matrix_tile tile = {top + first, left, rows.count, width};
+        strip->written = tile_writer_start(matrix->writer, tile, strip->values);
+    }
+    struct matrix_tile mirror = {left, top, width, height};
+    matrix->square_written = tile_writer_start(matrix->writer, mirror, matrix->square);
+    return true;
+}
+
+static bool do_jobs(struct matrix_work *matrix, struct comm_tickets *tickets, struct error *error)
+{
+    for (struct matrix_job job; matrix_plan_job(&matrix->plan, comm_tickets_take(tickets), &job);) {
+        bool diagonal = job.passing == job.resident;
+        if (!diagonal)
+            start_passing(matrix, job.passing, 0);
+        if (job.resident != matrix->resident)
+            start_panel(matrix, job.resident);
+        if (!(diagonal ? do_diagonal_job : do_passing_job)(matrix, job, error))
+            return false;
+    }
+    matrix->account->used_cufile = block_reader_used_cufile(matrix->reader);
+    return wait_for_disk(matrix, ALL_JOBS, error);
+}
+
+static void allocate(struct matrix_work *matrix, struct trajectory *trajectory)
+{
+    const struct matrix_plan *plan = &matrix->plan;
+    struct device *device = matrix->pairs.device;
+    matrix->reader = block_reader_create(&matrix->pairs, trajectory, plan->buffer_bytes);
+    matrix->writer = tile_writer_create(device, &matrix->file, plan->buffer_bytes);
+    matrix->resident = -1;
+    matrix->panel = pairs_allocate_frames(&matrix->pairs, plan->panel_size);
+    matrix->panel_reads = TS_NEW(int64_t, divide_up(plan->panel_size, plan->block_size));
+    matrix->square = TS_DEVICE_NEW(device, float, (size_t)plan->panel_size * plan->panel_size);
+    for (int i = 0; plan->panels > 1 && i < 2; i++) {
+        matrix->strips[i].frames = pairs_allocate_frames(&matrix->pairs, plan->block_size);
+        matrix->strips[i].values = TS_DEVICE_NEW(device, float, (size_t)plan->block_size * plan->panel_size);
+    }
+}
+
+static void release(struct matrix_work *matrix)
+{
+    struct device *device = matrix->pairs.device;
+    block_reader_destroy(matrix->reader);
+    tile_writer_destroy(matrix->writer);
+    pairs_free_frames(&matrix->pairs, matrix->panel);
+    free(matrix->panel_reads);
+    TS_DEVICE_FREE(device, matrix->square, matrix->strips[0].values, matrix->strips[1].values);
+    for (int i = 0; i < 2; i++)
+        pairs_free_frames(&matrix->pairs, matrix->strips[i].frames);
 }
 
 static bool fill_file(struct matrix_work *matrix, struct comm *comm, struct trajectory *trajectory, struct error *error)
 {
-    struct device *device = matrix->pairs.device;
-    size_t floats = 2 * (size_t)matrix->plan.block_size * matrix->plan.block_size;
-    matrix->reader = block_reader_create(&matrix->pairs, trajectory, matrix->plan.block_size);
-    matrix->slots = TS_NEW(struct slot, matrix->plan.panel_blocks + 1);
-    matrix->tiles = TS_DEVICE_NEW(device, float, floats);
-    for (int i = 0; i < 2; i++)
-        matrix->pinned[i] = device_allocate_pinned(device, floats * sizeof(float));
+    struct matrix_account *account = matrix->account;
+    allocate(matrix, trajectory);
     struct comm_tickets *tickets = comm_tickets_create(comm);
-    bool ok = work(matrix, tickets, comm_rank(comm) == ROOT, error);
+    matrix->progress = progress_start("rmsd-matrix", comm_rank(comm) == ROOT);
+    bool ok = do_jobs(matrix, tickets, error);
+    account->computing = omp_get_wtime() - matrix->progress.started - account->reading - account->writing;
+    progress_finish(&matrix->progress);
     comm_tickets_destroy(tickets);
-    block_reader_destroy(matrix->reader);
-    for (int i = 0; i <= matrix->plan.panel_blocks; i++)
-        pairs_free_frames(&matrix->pairs, matrix->slots[i].frames);
-    free(matrix->slots);
-    device_free(device, matrix->tiles);
-    for (int i = 0; i < 2; i++)
-        device_free_pinned(device, matrix->pinned[i]);
+    release(matrix);
     return ok;
 }
 
@@ -224,16 +232,19 @@ static bool write_draft(struct matrix_work *matrix, struct comm *comm, struct tr
 }
 
 bool rmsd_matrix_write(struct comm *comm, const struct analysis_setup *setup, struct trajectory *trajectory,
-                       double budget, const char *path, struct error *error)
+                       double budget, const char *path, struct matrix_account *account, struct error *error)
 {
-    struct matrix_work matrix = {0};
-    bool ok =
-        pairs_create(&matrix.pairs, setup, error) && make_plan(&matrix.plan, trajectory_frame_count(trajectory),
-                                                               matrix.pairs.row_length, comm_size(comm), budget, error);
+    *account = (struct matrix_account){0};
+    struct matrix_work matrix = {.account = account};
+    bool ok = pairs_create(&matrix.pairs, setup, error) &&
+              matrix_plan_create(&matrix.plan, trajectory_frame_count(trajectory),
+                                 3.0 * (matrix.pairs.row_length + 1) * sizeof(double), comm_size(comm), budget, error);
     ok = comm_agree(comm, ok, error) && write_draft(&matrix, comm, trajectory, path, error);
     pairs_clear(&matrix.pairs);
     if (comm_rank(comm) == ROOT) {
+        double start = omp_get_wtime();
         ok = ok && file_publish(path, NULL, error);
+        account->writing += omp_get_wtime() - start;
         if (!ok)
             file_discard_draft(path);
     }

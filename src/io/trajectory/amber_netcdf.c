@@ -1,12 +1,13 @@
 #include "io/trajectory/amber_netcdf.h"
 
+#include "base/library.h"
 #include "base/memory.h"
 #include "base/units.h"
 #include "io/netcdf_header.h"
+#include "io/trajectory/big_endian.h"
 #include "io/trajectory/binary_file.h"
 #include "io/trajectory/frame_source.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
 #include <netcdf.h>
@@ -39,6 +40,8 @@ struct netcdf {
     void *mapping;
     size_t size;
     struct variable variables[VARIABLES];
+    struct netcdf_place positions; /* Zeros unless they are plain floats. */
+    enum isa isa;
     NETCDF_FUNCTIONS(DECLARE)
 };
 
@@ -46,7 +49,7 @@ static bool load_library(struct netcdf *file, struct error *error)
 {
     void *library = dlopen(TS_NETCDF_LIBRARY, RTLD_NOW);
     bool ok = library;
-#define FIND(name) ok = ok && (*(void **)&file->name = dlsym(library, "nc_" #name));
+#define FIND(name) ok = ok && library_find(library, "nc_" #name, (void *)&file->name);
     NETCDF_FUNCTIONS(FIND)
     return ok ||
            error_set(error, "cannot load libnetcdf (%s); install it, or add its folder to LD_LIBRARY_PATH", dlerror());
@@ -151,6 +154,11 @@ static bool open_memory(struct netcdf *file, void *bytes, struct frame_source *s
             return false;
     if (!file->variables[COORDINATES].present)
         return error_set(error, "it has no coordinates");
+    const struct variable *positions = &file->variables[COORDINATES];
+    if (!positions->per_frame || positions->scale != 1 ||
+        !netcdf_find_floats(bytes, file->size, positions->id, &file->positions))
+        file->positions = (struct netcdf_place){0};
+    file->isa = isa_detect();
     source->atom_count = (int)atoms;
     source->has_velocities = file->variables[VELOCITIES].present;
     source->has_forces = file->variables[FORCES].present;
@@ -160,12 +168,37 @@ static bool open_memory(struct netcdf *file, void *bytes, struct frame_source *s
                      file->size);
 }
 
+static bool netcdf_locate(struct frame_source *source, int64_t index, struct raw_frame *raw)
+{
+    const struct netcdf *file = source->state;
+    struct netcdf_place place = file->positions;
+    size_t bytes = 3 * sizeof(float) * source->atom_count;
+    if (place.record_bytes < bytes || bytes > file->size || place.first > file->size - bytes ||
+        (uint64_t)index > (file->size - bytes - place.first) / place.record_bytes)
+        return false;
+    *raw = (struct raw_frame){NULL, place.first + index * place.record_bytes, bytes,
+                              raw_layout_by_atom(RAW_SWAPPED_FLOAT)};
+    return true;
+}
+
+/* libnetcdf converts one number at a time. */
+static bool read_positions(struct frame_source *source, int64_t index, struct dvec3 *positions, struct error *error)
+{
+    const struct netcdf *file = source->state;
+    struct raw_frame raw;
+    if (!file->mapping || !netcdf_locate(source, index, &raw))
+        return read_variable(file, COORDINATES, index, 1, positions, error);
+    TS_SIMD_PICK(file->isa, big_endian_floats)
+    ((const char *)file->mapping + raw.offset, raw.bytes / sizeof(float), (double *)positions);
+    return true;
+}
+
 static bool netcdf_read(struct frame_source *source, int64_t index, struct frame *frame, struct error *error)
 {
     const struct netcdf *file = source->state;
     double lengths[3] = {0}, angles[3] = {90, 90, 90};
     frame->step = index; /* The convention has no steps. */
-    if (!read_variable(file, COORDINATES, index, 1, frame->positions, error) ||
+    if (!read_positions(source, index, frame->positions, error) ||
         !read_variable(file, VELOCITIES, index, FS_PER_TIME_UNIT / 1000, frame->velocities, error) ||
         !read_variable(file, FORCES, index, 1, frame->forces, error) ||
         !read_variable(file, TIME, index, 1, &frame->time, error) ||
@@ -202,7 +235,7 @@ static void netcdf_close(void *state)
     free(netcdf);
 }
 
-const struct frame_reader netcdf_reader = {netcdf_open, netcdf_read, netcdf_close};
+const struct frame_reader netcdf_reader = {netcdf_open, netcdf_read, netcdf_close, netcdf_locate};
 
 bool amber_netcdf_read_restart(void *bytes, size_t size, struct frame *frame, struct error *error)
 {

@@ -93,10 +93,14 @@ static int take_words(struct dcd *dcd, int32_t *words)
     return words[DCD_FIXED_ATOMS];
 }
 
+static uint64_t cell_bytes(const struct dcd *dcd)
+{
+    return dcd->has_cell ? 2 * (uint64_t)dcd->marker + DCD_CELL_RECORD : 0;
+}
+
 static uint64_t frame_bytes(const struct dcd *dcd, int atom_count)
 {
-    uint64_t markers = 2 * (uint64_t)dcd->marker;
-    return (dcd->has_cell ? markers + DCD_CELL_RECORD : 0) + dcd->axes * (markers + 4 * (uint64_t)atom_count);
+    return cell_bytes(dcd) + dcd->axes * (2 * (uint64_t)dcd->marker + 4 * (uint64_t)atom_count);
 }
 
 static bool damaged_header(const struct dcd *dcd, struct error *error)
@@ -221,6 +225,20 @@ static bool dcd_read(struct frame_source *source, int64_t index, struct frame *f
     return read_frame_at(dcd, offset, dcd->moving_count, dcd->moving, frame, error);
 }
 
+static bool dcd_locate(struct frame_source *source, int64_t index, struct raw_frame *raw)
+{
+    const struct dcd *dcd = source->state;
+    if (dcd->moving || dcd->marker != 4)
+        return false;
+    int64_t record = source->atom_count + 2; /* In words, with its markers. */
+    uint32_t marker = 4 * (uint32_t)source->atom_count;
+    swap_words(dcd, &marker, 1, sizeof marker);
+    raw->offset = dcd->first_frame + index * frame_bytes(dcd, source->atom_count) + cell_bytes(dcd);
+    raw->bytes = 3 * record * sizeof(float);
+    raw->layout = (struct raw_layout){dcd->swapped ? RAW_SWAPPED_FLOAT : RAW_FLOAT, 1, 1, record, marker};
+    return true;
+}
+
 static void dcd_close(void *state)
 {
     struct dcd *dcd = state;
@@ -231,4 +249,4 @@ static void dcd_close(void *state)
     free(dcd);
 }
 
-const struct frame_reader dcd_reader = {dcd_open, dcd_read, dcd_close};
+const struct frame_reader dcd_reader = {dcd_open, dcd_read, dcd_close, dcd_locate};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "io/trajectory/raw_frame.h"
 #include "model/frame.h"
 
 struct frame_source {
@@ -18,6 +19,8 @@ struct frame_reader {
     /* Fills the frame's step, time and cell, which arrive zeroed, and each array that it has. */
     bool (*read)(struct frame_source *source, int64_t index, struct frame *frame, struct error *error);
     void (*close)(void *state);
+    /* May be NULL. Fills all but the path, or returns false if the frame does not lie raw. */
+    bool (*locate)(struct frame_source *source, int64_t index, struct raw_frame *raw);
 };
 
 extern const struct frame_reader dcd_reader, xtc_reader, h5md_reader, netcdf_reader;

@@ -131,14 +131,6 @@ static hid_t add_empty_dataset(struct hdf5_scope *scope, hid_t file, const struc
     return hdf5_keep(scope, H5Dcreate_anon(file, types[element->type], space, list, H5P_DEFAULT));
 }
 
-/* An object reference is the address of the object's header, in every version of libhdf5. */
-static uint64_t address_of(struct hdf5_scope *scope, hid_t parent, const char *path)
-{
-    hobj_ref_t reference = 0;
-    hdf5_check(scope, H5Rcreate(&reference, parent, path, H5R_OBJECT, -1));
-    return reference;
-}
-
 static hid_t add_unnamed_element(struct hdf5_scope *scope, hid_t file, const hid_t *datasets, int element)
 {
     hid_t list = hdf5_keep(scope, H5Pcreate(H5P_GROUP_CREATE));
@@ -174,11 +166,11 @@ static bool build_table(const char *path, struct h5md_table *table, const struct
     for (int i = 0; i < table->element_count; i++)
         datasets[TABLE_VALUES + i] = add_empty_dataset(&scope, file, &table->elements[i]);
     for (int i = 0; i < TABLE_VALUES + table->element_count; i++)
-        table->headers[i] = address_of(&scope, datasets[i], ".");
+        table->headers[i] = hdf5_address_of(&scope, datasets[i], ".");
     hdf5_add_text(&scope, datasets[TABLE_TIME], "unit", "ps");
     for (int i = 0; i < table->element_count; i++) {
         hid_t group = add_unnamed_element(&scope, file, datasets, i);
-        groups[i] = address_of(&scope, group, ".");
+        groups[i] = hdf5_address_of(&scope, group, ".");
         hdf5_add_text(&scope, datasets[TABLE_VALUES + i], "unit", table->elements[i].unit);
         if (i > 0)
             continue;
@@ -225,9 +217,9 @@ static struct h5md_table *find_table(struct hdf5_scope *scope, hid_t file, const
         snprintf(table->summary, sizeof table->summary, "%s", summary);
         snprintf(table->elements[0].path, sizeof table->elements[0].path, "%s", path);
         hid_t group = hdf5_keep(scope, H5Gopen2(file, path, H5P_DEFAULT));
-        table->headers[TABLE_STEP] = address_of(scope, group, "step");
-        table->headers[TABLE_TIME] = address_of(scope, group, "time");
-        table->headers[TABLE_VALUES] = address_of(scope, group, "value");
+        table->headers[TABLE_STEP] = hdf5_address_of(scope, group, "step");
+        table->headers[TABLE_TIME] = hdf5_address_of(scope, group, "time");
+        table->headers[TABLE_VALUES] = hdf5_address_of(scope, group, "value");
     }
     free(summary);
     return table;
@@ -240,7 +232,7 @@ static void find_tables(struct hdf5_scope *scope, hid_t file, struct h5md_table 
     struct h5md_table *frames = find_table(scope, file, H5MD_PARTICLES "/position", tables);
     for (int i = 0; frames && i < TS_COUNT(companions); i++)
         if (hdf5_exists(file, companions[i]))
-            frames->headers[TABLE_VALUES + frames->element_count++] = address_of(scope, file, companions[i]);
+            frames->headers[TABLE_VALUES + frames->element_count++] = hdf5_address_of(scope, file, companions[i]);
     for (enum h5md_section section = H5MD_ANALYSIS; section <= H5MD_THERMO; section++) {
         int count = 0;
         char **names = hdf5_names(file, h5md_section_path(section), &count);

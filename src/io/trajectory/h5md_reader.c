@@ -35,6 +35,8 @@ struct h5md {
     struct clock time;
     char *time_unit;
     bool fixed_edges, periodic[3];
+    uint64_t raw_header; /* Of the positions if they are plain floats in Å, or 0. */
+    struct binary_file raw_file;
 };
 
 bool h5md_open_file(struct hdf5_scope *scope, const char *path, hid_t *file, int *version, struct error *error)
@@ -144,6 +146,21 @@ static bool scope_good(const struct hdf5_scope *scope, struct error *error)
     return !scope->failed || error_set(error, "it is damaged: libhdf5 reports \"%s\"", scope->cause);
 }
 
+static void look_for_raw_positions(struct h5md *h5md, const char *path)
+{
+    struct hdf5_scope scope = hdf5_begin();
+    const struct element *position = &h5md->position;
+    hid_t type = hdf5_keep(&scope, H5Dget_type(position->value));
+    hid_t properties = hdf5_keep(&scope, H5Dget_create_plist(position->value));
+    if (H5Tequal(type, H5T_NATIVE_FLOAT) > 0 && H5Pget_nfilters(properties) == 0 && position->unit &&
+        !strcmp(position->unit, "Angstrom"))
+        h5md->raw_header = hdf5_address_of(&scope, position->value, ".");
+    if (!hdf5_end(&scope, NULL))
+        h5md->raw_header = 0;
+    if (h5md->raw_header)
+        h5md->raw_file = binary_file_open(path, FILE_READ);
+}
+
 static bool h5md_open(struct frame_source *source, const char *path, struct error *error)
 {
     struct h5md *h5md = source->state = TS_NEW(struct h5md, 1);
@@ -180,6 +197,8 @@ static bool h5md_open(struct frame_source *source, const char *path, struct erro
     /* Those sampled at other steps belong to no frame. */
     source->has_velocities = matches_positions(&h5md->velocity, position) && h5md->velocity.shape[0] >= shape[0];
     source->has_forces = matches_positions(&h5md->force, position) && h5md->force.shape[0] >= shape[0];
+    if (version)
+        look_for_raw_positions(h5md, path);
     return true;
 }
 
@@ -255,9 +274,20 @@ static bool h5md_read(struct frame_source *source, int64_t index, struct frame *
     return hdf5_end(&scope, error) && ok;
 }
 
+static bool h5md_locate(struct frame_source *source, int64_t index, struct raw_frame *raw)
+{
+    const struct h5md *h5md = source->state;
+    raw->bytes = 3 * sizeof(float) * source->atom_count;
+    raw->layout = raw_layout_by_atom(RAW_FLOAT);
+    raw->offset = h5md->raw_header ? hdf5_find_row(h5md->raw_file, h5md->raw_header, index, raw->bytes) : 0;
+    return raw->offset > 0;
+}
+
 static void h5md_close(void *state)
 {
     struct h5md *h5md = state;
+    if (h5md->raw_header)
+        binary_file_close(&h5md->raw_file);
     hdf5_end(&h5md->scope, NULL);
     free(h5md->position.unit);
     free(h5md->edges.unit);
@@ -267,7 +297,7 @@ static void h5md_close(void *state)
     free(h5md);
 }
 
-const struct frame_reader h5md_reader = {h5md_open, h5md_read, h5md_close};
+const struct frame_reader h5md_reader = {h5md_open, h5md_read, h5md_close, h5md_locate};
 
 bool h5md_source_has_topology(const struct frame_source *source)
 {

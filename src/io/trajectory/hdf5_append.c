@@ -11,7 +11,7 @@
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "fields are written as they lie in memory");
 
 #define NOWHERE UINT64_MAX
-enum { VERSION_AT = 8, END_AT = 40 };                                          /* In the superblock. */
+enum { FILE_SIGNATURE = 0x46444889, VERSION_AT = 8, END_AT = 40 };             /* In the superblock. */
 enum { LEVEL_AT = 5, COUNT_AT = 6, LEFT_AT = 8, RIGHT_AT = 16, KEYS_AT = 24 }; /* In a node. */
 enum { DATASPACE_MESSAGE = 1, LAYOUT_MESSAGE = 8, CHUNKED_LAYOUT_3 = 0x0203 };
 enum { FANOUT = 64, NODE_SIGNATURE = 0x45455254 /* "TREE" */, LEAST_SLACK = 4 << 20, SLACK_CHUNKS = 8 };
@@ -223,8 +223,13 @@ static bool find_spine(struct appender *appender, struct growing_dataset *datase
         int count = (int)get(appender, address + COUNT_AT, 2);
         if (level >= APPEND_MAX_DEPTH - 1 || get(appender, address, 4) != NODE_SIGNATURE || count < 1 || count > FANOUT)
             return false;
-        while (count > 1 && get(appender, key_row_at(dataset, address, count - 1), 8) >= rows)
-            count--;
+        for (int low = 1; low < count;) {
+            int middle = (low + count) / 2;
+            if (get(appender, key_row_at(dataset, address, middle), 8) >= rows)
+                count = middle;
+            else
+                low = middle + 1;
+        }
         dataset->spine[level] = (struct index_node){address, count};
         address = get(appender, child_at(dataset, address, count - 1), 8);
     }
@@ -304,4 +309,16 @@ void appender_hand_over(struct appender *appender, uint64_t bytes)
         appender->file.failure = posix_fallocate(appender->file.descriptor, (off_t)end, (off_t)bytes);
     declare_end(appender, end);
     binary_file_close(&appender->file);
+}
+
+uint64_t hdf5_find_row(struct binary_file file, uint64_t header, uint64_t row, uint64_t bytes)
+{
+    struct appender reader = {.file = file, .end = binary_file_size(&file)};
+    struct growing_dataset dataset;
+    if (get(&reader, 0, 4) != FILE_SIGNATURE || !parse_header(&reader, &dataset, header) || dataset.chunk_rows != 1 ||
+        dataset.chunk_bytes != bytes || !find_spine(&reader, &dataset, row + 1))
+        return 0;
+    uint64_t key = key_at(&dataset, dataset.spine[0].address, dataset.spine[0].count - 1);
+    bool is_row = get(&reader, key, 4) == bytes && get(&reader, key + offsetof(struct key, offset), 8) == row;
+    return is_row && !reader.file.failure ? dataset.last_chunk : 0;
 }

@@ -60,3 +60,7 @@ void appender_add_chunk(struct appender *appender, struct growing_table *table, 
 
 /* Publishes the row that each dataset has been given. */
 void appender_commit(struct appender *appender, struct growing_table *table);
+
+/* For readers: the address of a row of an unfiltered dataset whose chunks are single rows of `bytes`, or 0 if the file
+   is not laid out as this code does it. libhdf5's own query walks the whole index for each row. */
+uint64_t hdf5_find_row(struct binary_file file, uint64_t header, uint64_t row, uint64_t bytes);

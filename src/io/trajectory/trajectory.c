@@ -91,7 +91,7 @@ static void coordinates_close(void *state)
     free(state);
 }
 
-static const struct frame_reader coordinates_reader = {coordinates_open, coordinates_read, coordinates_close};
+static const struct frame_reader coordinates_reader = {coordinates_open, coordinates_read, coordinates_close, NULL};
 
 /* Random access needs the plain bytes, and they may not fit in memory. Remove and free `copy` whatever happens. */
 static bool unzip_to_temporary(const char *path, char **copy, struct error *error)
@@ -229,6 +229,24 @@ void trajectory_close(struct trajectory *trajectory)
     free(trajectory);
 }
 
+struct trajectory *trajectory_duplicate(const struct trajectory *trajectory)
+{
+    for (int i = 0; i < trajectory->part_count; i++) {
+        enum trajectory_format format = trajectory_format_of(trajectory->parts[i].path);
+        if ((format != TRAJECTORY_DCD && format != TRAJECTORY_XTC) || is_zipped(trajectory->parts[i].path))
+            return NULL;
+    }
+    struct trajectory copy = {
+        .parts = memory_duplicate(trajectory->parts, trajectory->part_count, sizeof(struct part)),
+        .part_count = trajectory->part_count,
+        .atom_count = trajectory->atom_count,
+        .range = trajectory->range,
+    };
+    for (int i = 0; i < copy.part_count; i++)
+        copy.parts[i].path = memory_format("%s", copy.parts[i].path);
+    return memory_duplicate(&copy, 1, sizeof copy);
+}
+
 int trajectory_atom_count(const struct trajectory *trajectory)
 {
     return trajectory->atom_count;
@@ -282,16 +300,35 @@ static bool check_finite(const struct frame *frame, struct error *error)
     return error_set(error, "the position of atom %d is not a number; the run blew up or the file is damaged", atom);
 }
 
-bool trajectory_read(struct trajectory *trajectory, int64_t index, struct frame *frame, struct error *error)
+/* Opens the file that holds the range's frame `index`, and gives the frame's number within it. */
+static bool find_frame(struct trajectory *trajectory, int64_t index, int64_t *number, struct error *error)
 {
     TS_REQUIRE(index >= 0 && index < trajectory_frame_count(trajectory));
-    int64_t number = trajectory_frame_number(trajectory, index);
+    *number = trajectory_frame_number(trajectory, index);
     const struct part *part = trajectory->current;
-    if (!part || number < part->first_frame)
+    if (!part || *number < part->first_frame)
         part = trajectory->parts;
-    while (number >= part->first_frame + part->frame_count)
+    while (*number >= part->first_frame + part->frame_count)
         part++;
-    if (!open_part(trajectory, part, error))
+    *number -= part->first_frame;
+    return open_part(trajectory, part, error);
+}
+
+bool trajectory_locate(struct trajectory *trajectory, int64_t index, struct raw_frame *raw, struct error *error)
+{
+    int64_t number = 0;
+    if (!find_frame(trajectory, index, &number, error))
+        return false;
+    const struct frame_reader *reader = trajectory->reader;
+    bool lies_raw = reader->locate && !trajectory->unzipped && reader->locate(&trajectory->source, number, raw);
+    raw->path = lies_raw ? trajectory->current->path : NULL;
+    return true;
+}
+
+bool trajectory_read(struct trajectory *trajectory, int64_t index, struct frame *frame, struct error *error)
+{
+    int64_t number = 0;
+    if (!find_frame(trajectory, index, &number, error))
         return false;
     struct frame_source *source = &trajectory->source;
     int count = source->atom_count;
@@ -303,9 +340,8 @@ bool trajectory_read(struct trajectory *trajectory, int64_t index, struct frame 
         .velocities = array_if(trajectory->motion && source->has_velocities, frame->velocities, count),
         .forces = array_if(trajectory->motion && source->has_forces, frame->forces, count),
     };
-    number -= part->first_frame;
     return (trajectory->reader->read(source, number, frame, error) && check_finite(frame, error)) ||
-           error_prefix(error, "%s, frame %lld: ", part->path, (long long)number);
+           error_prefix(error, "%s, frame %lld: ", trajectory->current->path, (long long)number);
 }
 
 bool trajectory_has_topology(const struct trajectory *trajectory)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "io/trajectory/raw_frame.h"
 #include "model/frame.h"
 #include "model/topology.h"
 
@@ -25,6 +26,10 @@ struct trajectory;
 struct trajectory *trajectory_open(char *const *paths, int path_count, struct frame_range range, struct error *error);
 void trajectory_close(struct trajectory *trajectory);
 
+/* The same frames for another thread. NULL unless all files are DCD or XTC, and not zipped: the libraries of other
+   formats serve one thread at a time. */
+struct trajectory *trajectory_duplicate(const struct trajectory *trajectory);
+
 int trajectory_atom_count(const struct trajectory *trajectory);
 
 /* The frames in the range, and the number that the range's frame `index` has among all frames. */
@@ -35,6 +40,9 @@ int64_t trajectory_frame_number(const struct trajectory *trajectory, int64_t ind
    frees them. Positions are finite. Velocities and forces are read only after trajectory_read_motion. */
 bool trajectory_read(struct trajectory *trajectory, int64_t index, struct frame *frame, struct error *error);
 void trajectory_read_motion(struct trajectory *trajectory);
+
+/* Where the positions of the range's frame `index` lie. Frames of one file get the same pointer as their path. */
+bool trajectory_locate(struct trajectory *trajectory, int64_t index, struct raw_frame *raw, struct error *error);
 
 /* Whether the first file is an H5MD file that names its atoms. The topology then has atoms and bonds, with no
    parameters. */

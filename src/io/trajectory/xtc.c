@@ -174,7 +174,7 @@ static void xtc_close(void *state)
     free(xtc);
 }
 
-const struct frame_reader xtc_reader = {xtc_open, xtc_read, xtc_close};
+const struct frame_reader xtc_reader = {xtc_open, xtc_read, xtc_close, NULL};
 
 bool xtc_find_end(struct binary_file *file, const struct trajectory_layout *layout, int64_t frame_count,
                   uint64_t *offset, struct error *error)
