@@ -8,11 +8,12 @@ enum fault {
     FAULT_LIST_FULL,  /* The host makes room and goes on. */
     FAULT_NO_ROOM,    /* Likewise, for a rank's atoms. */
     FAULT_TERM,       /* An atom of a bonded term is not in the halo. The host widens that and goes on. */
-    FAULT_EXCLUSIONS, /* The pair list did not meet each exclusion once. */
+    FAULT_CENSUS,     /* The ranks do not hold each of something once. The detail is an enum census_subject. */
     FAULT_FORCE,      /* NaN, or past the range of the wide sums. The detail is the energy term. */
     FAULT_CONSTRAINT, /* A rigid group could not be restored. */
     FAULT_SPEED,      /* An atom moved too far. For these two, an update gives its step parity plus 1 as the detail. */
     FAULT_CELL,       /* The barostat tried to change the cell too fast. */
+    FAULT_HALO,       /* The self-test found a halo atom that differs from its original. */
 };
 
 /* In device memory. */

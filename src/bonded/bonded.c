@@ -125,6 +125,17 @@ static const struct cmap_patch *add_cmaps(struct builder *builder, struct device
     return uploaded;
 }
 
+static void import_partners(struct domain *domain, const struct term_table *tables)
+{
+    bool *is_partner = TS_NEW(bool, domain->atoms.topology_atoms);
+    for (const struct term_table *table = tables; table < tables + BONDED_KINDS; table++)
+        for (int i = 0; i < table->count; i++)
+            for (int k = 1; k < table->atoms_per_term; k++)
+                is_partner[table->terms[i].atom[k]] = true;
+    domain_import(domain, ROLE_TERM, is_partner, domain->plan.term_reach);
+    free(is_partner);
+}
+
 struct bonded *bonded_create(struct domain *domain, const struct topology *topology, int copies,
                              const struct nonbonded_physics *physics, struct omitted_terms omitted)
 {
@@ -155,7 +166,8 @@ struct bonded *bonded_create(struct domain *domain, const struct topology *topol
                                                .cutoff = (float)physics->cutoff,
                                                .forces = domain->atoms.forces,
                                                .tallies = domain->atoms.tallies};
-    bonded->lists = term_lists_create(domain->device, builder.tables, BONDED_KINDS, topology->atom_count, copies);
+    import_partners(domain, builder.tables);
+    bonded->lists = term_lists_create(domain, CENSUS_BONDED_TERMS, builder.tables, BONDED_KINDS, copies);
     return bonded;
 }
 
@@ -170,8 +182,13 @@ void bonded_destroy(struct bonded *bonded)
 
 void bonded_assign(struct bonded *bonded)
 {
-    term_lists_assign(bonded->domain->device, &bonded->lists, &bonded->domain->atoms, domain_is_alone(bonded->domain));
+    term_lists_assign(bonded->domain, &bonded->lists);
     bonded->args.terms = bonded->lists.local;
+}
+
+int bonded_term_count(const struct bonded *bonded)
+{
+    return term_items(&bonded->args.terms);
 }
 
 void bonded_add_forces(struct bonded *bonded, enum wanted wanted)

@@ -24,6 +24,7 @@ void bonded_destroy(struct bonded *bonded);
 
 /* After domain_repartition. */
 void bonded_assign(struct bonded *bonded);
+int bonded_term_count(const struct bonded *bonded);
 void bonded_add_forces(struct bonded *bonded, enum wanted wanted);
 
 /* Adds the part of the energy that does not depend on positions. */

@@ -78,6 +78,8 @@ const struct keyword nonbonded_keywords[] = {
     KEY("nonbondedScaling", physics.nonbonded.scaling, "Multiplies all nonbonded terms", CHANGEABLE, NOT_NEGATIVE),
     KEY("forceTables", physics.nonbonded.tables,
         "Interpolate pair forces from tables in place of evaluating their formulas"),
+    KEY("haloSelfTest", physics.test_halo,
+        "On several ranks, check every copy of an atom against its original in every step", CHANGEABLE),
     KEY("PME", pme, "Full periodic electrostatics, by mesh Ewald summation"),
     KEY("ewaldAccuracy", physics.nonbonded.ewald_accuracy,
         "Bound on the RMS error of the force on an atom. The default yields to any of the six settings of smooth PME "

@@ -113,6 +113,27 @@ void cuda_order_streams(struct device *device, enum stream waiter, enum stream a
     CHECK(cudaStreamWaitEvent((cudaStream_t)device->streams[waiter], (cudaEvent_t)device->event, 0));
 }
 
+void *cuda_mark_time(struct device *device)
+{
+    cudaEvent_t mark;
+    CHECK(cudaEventCreate(&mark));
+    CHECK(cudaEventRecord(mark, current(device)));
+    return mark;
+}
+
+double cuda_seconds_between(void *earlier, void *later)
+{
+    float milliseconds;
+    CHECK(cudaEventSynchronize((cudaEvent_t)later));
+    CHECK(cudaEventElapsedTime(&milliseconds, (cudaEvent_t)earlier, (cudaEvent_t)later));
+    return milliseconds / 1000.0;
+}
+
+void cuda_destroy_mark(void *mark)
+{
+    CHECK(cudaEventDestroy((cudaEvent_t)mark));
+}
+
 void cuda_begin_graph(struct device *device)
 {
     CHECK(cudaStreamBeginCapture(current(device), cudaStreamCaptureModeThreadLocal));

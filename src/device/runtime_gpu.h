@@ -1,7 +1,7 @@
 /* The CUDA side of device.h, for this folder only. */
 #pragma once
 
-#include "device/device.h"
+#include "device/peer.h"
 
 TS_BEGIN_C
 
@@ -32,5 +32,16 @@ void cuda_begin_graph(struct device *device);
 struct graph *cuda_end_graph(struct device *device);
 void cuda_launch_graph(struct device *device, struct graph *graph);
 void cuda_destroy_graph(struct graph *graph);
+
+void *cuda_mark_time(struct device *device);
+double cuda_seconds_between(void *earlier, void *later);
+void cuda_destroy_mark(void *mark);
+
+void *cuda_peer_allocate(struct device *device, struct peer_handle *handle);
+void *cuda_peer_open(const struct peer_handle *handle);
+void cuda_peer_close(void *block);
+void cuda_peer_deliver(struct device *device, struct delivery *deliveries, int count, const void *items,
+                       size_t item_size, uint64_t round);
+void cuda_peer_await(struct device *device, uint64_t *const *flags, int count, uint64_t round);
 
 TS_END_C

@@ -48,7 +48,8 @@ static struct atom_state *scatter(const struct domain *domain, const int32_t *an
     int32_t *owner = TS_NEW(int32_t, held), *first = TS_NEW(int32_t, ranks + 2), *received = TS_NEW(int32_t, ranks + 1);
     for (int atom = 0; atom < held; atom++) {
         int in_topology = atom % domain->atoms.topology_atoms;
-        owner[atom] = layout_owner(&domain->plan.layout, states[atom - in_topology + anchor_of[in_topology]].position);
+        owner[atom] =
+            layout_owner(domain->layout->cuts, ranks, states[atom - in_topology + anchor_of[in_topology]].position);
         first[owner[atom] + 2]++;
     }
     comm_exchange_counts(domain->comm, first + 2, received + 1);
@@ -69,6 +70,19 @@ static struct atom_state *scatter(const struct domain *domain, const int32_t *an
     return mine;
 }
 
+struct region domain_region(const struct domain *domain, double margin)
+{
+    const struct survey *survey = &domain->plan.survey;
+    struct bounds bounds = layout_bounds(domain->layout, comm_rank(domain->comm));
+    struct region region;
+    for (int axis = 0; axis < 3; axis++) {
+        double grown = bounds_are_whole(&bounds, axis) ? 0 : margin / cell_width(&survey->cell, axis);
+        region.low[axis] = fmax((double)bounds.low[axis] / TURN, survey->occupied.low[axis]) - grown;
+        region.high[axis] = fmin((double)bounds.high[axis] / TURN, survey->occupied.high[axis]) + grown;
+    }
+    return region;
+}
+
 static double region_volume(const struct cell *cell, struct region region)
 {
     double volume = cell_volume(cell);
@@ -80,10 +94,9 @@ static double region_volume(const struct cell *cell, struct region region)
 static int expected_capacity(const struct domain *domain, int home_count, int total)
 {
     const struct domain_plan *plan = &domain->plan;
-    int rank = comm_rank(domain->comm);
     double reach = fmax(plan->pair_reach, plan->term_reach) + plan->anchor_reach;
-    double shell = region_volume(&plan->survey.cell, layout_region(&plan->layout, &plan->survey, rank, reach)) -
-                   region_volume(&plan->survey.cell, layout_region(&plan->layout, &plan->survey, rank, 0));
+    double shell = region_volume(&plan->survey.cell, domain_region(domain, reach)) -
+                   region_volume(&plan->survey.cell, domain_region(domain, 0));
     return (int)fmin(total, plan->headroom * (home_count + shell * plan->survey.density + 64));
 }
 
@@ -104,7 +117,7 @@ static void allocate_atoms(struct domain *domain, int capacity, int total)
     if (domain->plan.slow_forces)
         atoms->slow_forces = domain_create_sums(domain, capacity, atoms->forces.global, 4);
     domain->staging = TS_DEVICE_NEW(device, struct atom_state, capacity);
-    domain->in_pairs = TS_DEVICE_NEW(device, uint8_t, capacity);
+    domain->roles_here = TS_DEVICE_NEW(device, uint8_t, capacity);
 }
 
 static void place_staged(struct domain *domain, int count)
@@ -119,35 +132,90 @@ static void place_staged(struct domain *domain, int count)
 
 static struct route new_route(int ranks)
 {
-    return (struct route){TS_NEW(int32_t, ranks + 1), TS_NEW(int32_t, ranks + 1)};
+    return (struct route){TS_NEW(struct span, ranks), TS_NEW(struct span, ranks), 0, 0};
 }
 
-struct domain *domain_create(struct comm *comm, struct device *device, const struct domain_plan *plan,
-                             const int32_t *anchor_of, int topology_atoms, const struct atom_state *states, int total)
+static void create_messaging(struct domain *domain)
 {
-    struct domain *domain = TS_NEW(struct domain, 1);
-    int ranks = comm_size(comm), count = total;
-    *domain = (struct domain){.atoms.topology_atoms = topology_atoms,
-                              .comm = comm,
-                              .device = device,
-                              .plan = *plan,
-                              .layout = device_duplicate(device, &plan->layout, 1, sizeof plan->layout),
-                              .anchor_of = device_duplicate(device, anchor_of, topology_atoms, sizeof *anchor_of),
-                              .cursors = TS_DEVICE_NEW(device, int32_t, ranks),
-                              .halo = new_route(ranks),
-                              .scratch_route = new_route(ranks)};
-    struct atom_state *mine = ranks > 1 ? scatter(domain, anchor_of, states, total, &count) : NULL;
-    allocate_atoms(domain, expected_capacity(domain, count, total), total);
-    device_upload(device, domain->staging, mine ? mine : states, count * sizeof *states);
-    free(mine);
+    int ranks = comm_size(domain->comm);
+    domain->cuts = TS_DEVICE_NEW(domain->device, struct cut, ranks);
+    domain->roles_of = TS_DEVICE_NEW(domain->device, uint8_t, domain->atoms.topology_atoms);
+    domain->cursors = TS_DEVICE_NEW(domain->device, int32_t, ranks);
+    domain->halo = new_route(ranks);
+    domain->migration = new_route(ranks);
+    domain->at_search = channel_create(domain->comm, domain->meter);
+    domain->to_halos = channel_create(domain->comm, domain->meter);
+    domain->to_owners = channel_create(domain->comm, domain->meter);
+}
 
+void domain_follow_layout(struct domain *domain)
+{
+    struct device *device = domain->device;
+    const struct survey *survey = &domain->plan.survey;
+    int ranks = comm_size(domain->comm), total = domain->census.entries[0].most;
     /* Some hundred atoms that follow each other should form a compact brick: the mesh spreads them together. */
-    double width = cbrt(128 / plan->survey.density);
+    double width = cbrt(128 / survey->density);
+    cell_sort_destroy(device, &domain->sort);
     domain->sort =
-        cell_sort_create(device, &plan->survey.cell, layout_region(&plan->layout, &plan->survey, comm_rank(comm), 0),
-                         (const double[]){width, width, width / 24}, 1, total / ranks, domain->atoms.capacity);
+        cell_sort_create(device, &survey->cell, domain_region(domain, 0), (const double[]){width, width, width / 24}, 1,
+                         total / ranks, domain->atoms.capacity);
+    domain->census.entries[0].counters = domain->sort.starts + domain->sort.cells;
+    if (domain_is_alone(domain))
+        return;
+    device_upload(device, domain->cuts, domain->layout->cuts, ranks * sizeof *domain->cuts);
+    device_free(device, domain->neighbours);
+    domain->neighbours = NULL;
+}
+
+struct domain *domain_create(const struct domain_setup *setup)
+{
+    struct device *device = setup->meter->device;
+    struct domain *domain = TS_NEW(struct domain, 1);
+    *domain = (struct domain){
+        .atoms.topology_atoms = setup->topology_atoms,
+        .comm = setup->comm,
+        .device = device,
+        .meter = setup->meter,
+        .plan = *setup->plan,
+        .layout = setup->layout,
+        .census.found = TS_DEVICE_NEW(device, int32_t, CENSUS_ENTRIES),
+        .anchor_of = device_duplicate(device, setup->anchor_of, setup->topology_atoms, sizeof *setup->anchor_of)};
+    int count = setup->total;
+    struct atom_state *mine = NULL;
+    if (!domain_is_alone(domain)) {
+        create_messaging(domain);
+        mine = scatter(domain, setup->anchor_of, setup->states, setup->total, &count);
+    }
+    allocate_atoms(domain, expected_capacity(domain, count, setup->total), setup->total);
+    device_upload(device, domain->staging, mine ? mine : setup->states, count * sizeof *mine);
+    free(mine);
+    domain_add_to_census(domain, (struct census_entry){CENSUS_ATOMS, NULL, 1, setup->total, setup->total});
+    domain_follow_layout(domain);
     place_staged(domain, count);
     return domain;
+}
+
+int domain_peer_count(const struct domain *domain)
+{
+    return domain_is_alone(domain) ? 0 : channel_peer_count(domain->at_search);
+}
+
+void domain_add_to_census(struct domain *domain, struct census_entry entry)
+{
+    TS_REQUIRE(domain->census.count < CENSUS_ENTRIES);
+    domain->census.entries[domain->census.count++] = entry;
+}
+
+void domain_take_census(struct domain *domain)
+{
+    struct take_census_args args = {domain->census, domain->atoms.status, true, domain_is_alone(domain)};
+    TS_LAUNCH(domain->device, take_census, args.census.count, &args);
+    if (args.judges)
+        return;
+    domain_sum_int32(domain, args.census.found, args.census.count);
+    args.counts = false;
+    args.judges = true;
+    TS_LAUNCH(domain->device, take_census, args.census.count, &args);
 }
 
 void domain_destroy(struct domain *domain)
@@ -158,17 +226,18 @@ void domain_destroy(struct domain *domain)
     struct atoms *atoms = &domain->atoms;
     TS_DEVICE_FREE(device, atoms->positions, atoms->coarse, atoms->velocities, atoms->directions,
                    atoms->local_of_global, atoms->box, atoms->status, atoms->tallies, atoms->forces.narrow,
-                   atoms->forces.wide, atoms->slow_forces.narrow, atoms->slow_forces.wide, domain->layout,
-                   domain->anchor_of, domain->staging, domain->neighbours, domain->cursors, domain->sent_atoms,
-                   domain->in_pairs, domain->outgoing, domain->incoming);
-    device_free_pinned(device, domain->pinned[0]);
-    device_free_pinned(device, domain->pinned[1]);
+                   atoms->forces.wide, atoms->slow_forces.narrow, atoms->slow_forces.wide, domain->census.found,
+                   domain->anchor_of, domain->staging, domain->cuts, domain->neighbours, domain->roles_of,
+                   domain->roles_here, domain->cursors, domain->sent_atoms, domain->outgoing);
     device_free_pinned(device, domain->pinned_sums);
     cell_sort_destroy(device, &domain->sort);
-    free(domain->halo.first_sent);
-    free(domain->halo.first_received);
-    free(domain->scratch_route.first_sent);
-    free(domain->scratch_route.first_received);
+    channel_destroy(domain->at_search);
+    channel_destroy(domain->to_halos);
+    channel_destroy(domain->to_owners);
+    free(domain->halo.sent);
+    free(domain->halo.received);
+    free(domain->migration.sent);
+    free(domain->migration.received);
     free(domain);
 }
 
@@ -182,22 +251,23 @@ static void stage_all(struct domain *domain)
 static bool migrate(struct domain *domain, int *home_count)
 {
     struct device *device = domain->device;
-    struct route route = domain->scratch_route;
+    struct route *route = &domain->migration;
     int ranks = comm_size(domain->comm), rank = comm_rank(domain->comm);
-    struct stage_atoms_args args = {domain->atoms, domain->anchor_of, domain->layout,  rank,
+    struct stage_atoms_args args = {domain->atoms, domain->anchor_of, domain->cuts,    ranks, rank,
                                     true,          domain->cursors,   domain->staging, NULL};
     device_zero(device, domain->cursors, ranks * sizeof *domain->cursors);
     TS_LAUNCH(device, stage_atoms, *home_count, &args);
     exchange_plan(domain, route);
-    int staying = *home_count - route.first_sent[ranks], arriving = route.first_received[ranks];
+    int staying = *home_count - route->sent_count, arriving = route->received_count;
     if (!exchange_has_room(domain, staying + arriving))
         return false;
-    exchange_reserve(domain, int_max(route.first_sent[ranks], arriving) * sizeof(struct atom_state));
+    exchange_reserve(domain, route->sent_count * sizeof(struct atom_state));
     device_zero(device, domain->cursors + rank, sizeof *domain->cursors);
     args.count_only = false;
     args.leaving = domain->outgoing;
     TS_LAUNCH(device, stage_atoms, *home_count, &args);
-    exchange_items(domain, route, false, domain->staging + staying, sizeof(struct atom_state));
+    device_copy(device, domain->staging + staying, exchange_items(domain, route, sizeof(struct atom_state)),
+                arriving * sizeof(struct atom_state));
     *home_count = staying + arriving;
     return true;
 }

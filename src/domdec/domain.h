@@ -4,12 +4,14 @@
 
 #include "comm/comm.h"
 #include "domdec/atoms.h"
+#include "domdec/census.h"
+#include "domdec/channel.h"
 #include "domdec/layout.h"
 
 /* Distances in Å. */
 struct domain_plan {
     struct survey survey;
-    struct layout layout;
+
     double anchor_reach; /* From any atom to its anchor, at most. */
     double pair_reach;   /* Of the longest pair list. */
     double term_reach;   /* From the first atom of a bonded term to its others. */
@@ -17,35 +19,75 @@ struct domain_plan {
     bool slow_forces;
 };
 
-/* What is sent to each rank lies from first[rank] to first[rank + 1]. */
+/* By rank. */
 struct route {
-    int32_t *first_sent, *first_received;
+    struct span *sent, *received;
+    int sent_count, received_count;
 };
+
+/* Why a rank may need a foreign atom. The first are the pair lists. */
+enum { ROLE_TERM = MIRRORS, ROLES };
 
 struct domain {
     struct atoms atoms;
     struct comm *comm;
     struct device *device;
+    struct meter *meter;
     struct domain_plan plan;
-    struct layout *layout; /* In device memory, as is all below but the routes. */
-    int32_t *anchor_of;    /* By atom of the topology. */
+    const struct layout *layout;
+    struct census census;
+    struct route halo, migration;
     struct cell_sort sort;
-    struct atom_state *staging; /* Home atoms on their way to their new places. */
+    struct atom_state *staging; /* Home atoms on their way to their new places. In device memory, as is all below. */
+    int32_t *anchor_of;         /* By atom of the topology. */
     /* With several ranks: */
+    struct cut *cuts;
     struct neighbour *neighbours;
     int neighbour_count;
+    uint8_t *roles_of; /* A bit for each role, by atom of the topology. */
+    float reach[ROLES];
+    uint8_t *roles_here; /* The same by local index, for halo atoms: those that this rank has them for. */
     int32_t *cursors;
     int32_t *sent_atoms; /* The home atom behind each entry of the other ranks' halos. */
-    uint8_t *in_pairs;   /* By local index: whether a halo atom is here for pairs, and not only for bonded terms. */
-    struct route halo, scratch_route;
-    void *outgoing, *incoming, *pinned[2], *pinned_sums;
-    size_t buffer_bytes, sum_bytes;
+    int sent_capacity;
+    struct channel *at_search, *to_halos, *to_owners;
+    void *outgoing, *from_owners, *from_halos, *pinned_sums;
+    size_t outgoing_bytes, sum_bytes;
 };
 
-/* Collective. `states` has all atoms in global order, and is read on the root. `anchor_of` is in host memory. */
-struct domain *domain_create(struct comm *comm, struct device *device, const struct domain_plan *plan,
-                             const int32_t *anchor_of, int topology_atoms, const struct atom_state *states, int total);
+/* `states` has all atoms in global order, and is read on the root. `anchor_of` is in host memory. The domain borrows
+   `meter` and `layout`. */
+struct domain_setup {
+    struct comm *comm;
+    struct meter *meter;
+    const struct domain_plan *plan;
+    const struct layout *layout;
+    const int32_t *anchor_of;
+    const struct atom_state *states;
+    int topology_atoms, total;
+};
+
+/* Both are collective. */
+struct domain *domain_create(const struct domain_setup *setup);
 void domain_destroy(struct domain *domain);
+
+/* After the cuts of the layout have moved. A search must come next. */
+void domain_follow_layout(struct domain *domain);
+
+/* The occupied part of the rank's box, grown by `margin` Å across the faces that it shares with other ranks. */
+struct region domain_region(const struct domain *domain, double margin);
+
+/* From the next search on, the halo holds those atoms of the topology that are `needed` (in host memory), wherever they
+   are within `reach` Å of a home atom. */
+void domain_import(struct domain *domain, int role, const bool *needed, double reach);
+
+/* How many ranks this one has found that it can write to directly. */
+int domain_peer_count(const struct domain *domain);
+
+void domain_add_to_census(struct domain *domain, struct census_entry entry);
+
+/* Collective, once a search has made all its lists. With one rank, nothing waits for the device. */
+void domain_take_census(struct domain *domain);
 
 struct force_sums domain_create_sums(const struct domain *domain, int capacity, const int32_t *global,
                                      int global_stride);
@@ -61,12 +103,14 @@ bool domain_repartition(struct domain *domain);
 void domain_collect(struct domain *domain, const void *items, size_t item_size, void *all);
 void domain_collect_states(struct domain *domain, struct atom_state *all);
 
-/* The halves of an ordinary step's two messages. `pack` only queues work; the other half is collective, and waits for
-   the current stream. */
-void domain_pack_positions(struct domain *domain);
-void domain_exchange_positions(struct domain *domain);
-void domain_pack_forces(struct domain *domain);
-void domain_exchange_forces(struct domain *domain);
+/* An ordinary step's messages, in this order and on one stream. They are collective, and for several ranks only. */
+void domain_send_positions(struct domain *domain);
+void domain_receive_positions(struct domain *domain);
+void domain_send_forces(struct domain *domain);
+void domain_receive_forces(struct domain *domain);
+
+/* After those, and likewise. Raises FAULT_HALO unless every halo atom is a true copy, and replies find their owners. */
+void domain_test_halo(struct domain *domain);
 
 /* Collective sums over ranks of integers in device memory. With several ranks they wait for the current stream. */
 void domain_sum_int32(struct domain *domain, int32_t *values, int count);
@@ -74,6 +118,5 @@ void domain_sum_int64(struct domain *domain, int64_t *values, int count);
 
 TS_INLINE bool domain_is_alone(const struct domain *domain)
 {
-    const int *domains = domain->plan.layout.domains;
-    return domains[0] * domains[1] * domains[2] == 1;
+    return domain->layout->ranks == 1;
 }

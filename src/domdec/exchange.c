@@ -4,37 +4,40 @@
 
 #include <stdlib.h>
 
-static bool through_host(const struct domain *domain)
-{
-    return domain->device->is_gpu && !comm_is_cuda_aware(domain->comm);
-}
-
 void exchange_reserve(struct domain *domain, size_t bytes)
 {
-    if (bytes <= domain->buffer_bytes)
+    if (bytes <= domain->outgoing_bytes)
         return;
-    struct device *device = domain->device;
-    domain->buffer_bytes = bytes + bytes / 4;
-    TS_DEVICE_FREE(device, domain->outgoing, domain->incoming, domain->sent_atoms);
-    domain->sent_atoms = TS_DEVICE_NEW(device, int32_t, domain->buffer_bytes / sizeof(struct point));
-    domain->outgoing = device_allocate(device, domain->buffer_bytes, 1);
-    domain->incoming = device_allocate(device, domain->buffer_bytes, 1);
-    for (int side = 0; side < 2 && through_host(domain); side++) {
-        device_free_pinned(device, domain->pinned[side]);
-        domain->pinned[side] = device_allocate_pinned(device, domain->buffer_bytes);
-    }
+    domain->outgoing_bytes = bytes + bytes / 4;
+    device_free(domain->device, domain->outgoing);
+    domain->outgoing = device_allocate(domain->device, domain->outgoing_bytes, 1);
 }
 
-void exchange_plan(struct domain *domain, struct route route)
+/* Turns counts into the starts of spans that follow each other, and returns their total. */
+static int fill_spans(struct span *spans, int32_t *counts, int ranks)
+{
+    int total = 0;
+    for (int rank = 0; rank < ranks; rank++) {
+        spans[rank] = (struct span){total, counts[rank]};
+        counts[rank] = total;
+        total += spans[rank].count;
+    }
+    return total;
+}
+
+void exchange_plan(struct domain *domain, struct route *route)
 {
     int ranks = comm_size(domain->comm);
-    device_download(domain->device, route.first_sent + 1, domain->cursors, ranks * sizeof(int32_t));
-    comm_exchange_counts(domain->comm, route.first_sent + 1, route.first_received + 1);
-    for (int rank = 0; rank < ranks; rank++) {
-        route.first_sent[rank + 1] += route.first_sent[rank];
-        route.first_received[rank + 1] += route.first_received[rank];
-    }
-    device_upload(domain->device, domain->cursors, route.first_sent, ranks * sizeof(int32_t));
+    int32_t *sending = TS_NEW(int32_t, ranks), *receiving = TS_NEW(int32_t, ranks);
+    device_download(domain->device, sending, domain->cursors, ranks * sizeof *sending);
+    enum phase interrupted = meter_enter(domain->meter, PHASE_WAITING);
+    comm_exchange_counts(domain->comm, sending, receiving);
+    meter_enter(domain->meter, interrupted);
+    route->sent_count = fill_spans(route->sent, sending, ranks);
+    route->received_count = fill_spans(route->received, receiving, ranks);
+    device_upload(domain->device, domain->cursors, sending, ranks * sizeof *sending);
+    free(sending);
+    free(receiving);
 }
 
 bool exchange_has_room(struct domain *domain, int atom_count)
@@ -44,20 +47,12 @@ bool exchange_has_room(struct domain *domain, int atom_count)
     return !short_of_room;
 }
 
-void exchange_items(struct domain *domain, struct route route, bool backwards, void *to, size_t item_size)
+const void *exchange_items(struct domain *domain, const struct route *route, size_t item_size)
 {
-    int ranks = comm_size(domain->comm);
-    struct comm_parcels sending = {domain->outgoing, backwards ? route.first_received : route.first_sent};
-    struct comm_parcels receiving = {to, backwards ? route.first_sent : route.first_received};
-    if (through_host(domain)) {
-        sending.items = domain->pinned[0];
-        receiving.items = domain->pinned[1];
-        device_copy(domain->device, sending.items, domain->outgoing, sending.first[ranks] * item_size);
-    }
-    device_wait(domain->device);
-    comm_exchange(domain->comm, sending, receiving, item_size);
-    if (through_host(domain))
-        device_upload(domain->device, to, receiving.items, receiving.first[ranks] * item_size);
+    const void *inbox = channel_route(domain->at_search, route->sent, route->received, item_size);
+    channel_send(domain->at_search, domain->outgoing, item_size);
+    channel_receive(domain->at_search);
+    return inbox;
 }
 
 /* MPI libraries reduce device buffers on the host anyway. */
@@ -75,10 +70,12 @@ static void sum_over_ranks(struct domain *domain, void *values, int count, size_
         host = domain->pinned_sums;
         device_download(domain->device, host, values, count * size);
     }
+    enum phase interrupted = meter_enter(domain->meter, PHASE_WAITING);
     if (size == sizeof(int32_t))
-        comm_sum_int32(domain->comm, host, count);
+ comm_sum_int32(domain->comm, host, count);
     else
         comm_sum_int64(domain->comm, host, count);
+    meter_enter(domain->meter, interrupted);
     if (domain->device->is_gpu)
         device_upload(domain->device, values, host, count * size);
 }

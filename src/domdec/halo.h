@@ -17,14 +17,15 @@ struct neighbour {
 
 struct halo_entry {
     struct point position;
-    int32_t global, in_pairs;
+    int32_t global, roles;
 };
 
 struct select_halo_args {
     struct atoms atoms;
     const struct neighbour *neighbours;
     int neighbour_count;
-    float pair_reach, term_reach;
+    const uint8_t *roles_of;
+    float reach[ROLES];
     int32_t *cursors, *sent_atoms;
     struct halo_entry *entries; /* NULL: only count. */
 };
@@ -33,7 +34,7 @@ TS_DECLARE_KERNEL(select_halo)
 struct admit_halo_args {
     struct atoms atoms;
     const struct halo_entry *entries;
-    uint8_t *in_pairs;
+    uint8_t *roles_here;
 };
 TS_DECLARE_KERNEL(admit_halo)
 
@@ -44,10 +45,11 @@ struct pack_positions_args {
 };
 TS_DECLARE_KERNEL(pack_positions)
 
-struct mirror_halo_args {
+struct unpack_positions_args {
     struct atoms atoms;
+    const struct point *packed;
 };
-TS_DECLARE_KERNEL(mirror_halo)
+TS_DECLARE_KERNEL(unpack_positions)
 
 struct packed_force {
     int64_t sum[3];
@@ -65,3 +67,12 @@ struct unpack_forces_args {
     const struct packed_force *packed;
 };
 TS_DECLARE_KERNEL(unpack_forces)
+
+/* A stamp is a hash of an atom's global index and position. */
+struct stamp_atoms_args {
+    struct atoms atoms;
+    const int32_t *which;     /* NULL: the halo. */
+    const uint32_t *expected; /* Or NULL. */
+    uint32_t *stamps;
+};
+TS_DECLARE_KERNEL(stamp_atoms)

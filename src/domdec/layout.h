@@ -1,48 +1,59 @@
 /* How space is shared out. Plain data, made on the root from a configuration and kept in checkpoints. */
 #pragma once
 
-#include "domdec/cell_sort.h"
+#include "comm/comm.h"
+#include "domdec/survey.h"
 
-enum { MOST_DOMAINS_ALONG = 128 };
+enum { MOST_RANKS = 16384 };
 
-/* Where the atoms are. */
-struct survey {
-    struct cell cell; /* With three edges. */
-    bool periodic[3];
-    struct region occupied; /* The whole turn along a periodic edge. */
-    double density;         /* Atoms per Å^3 where there are atoms. */
+/* A plane across one edge of the cell, in units from its origin. */
+struct cut {
+    int32_t axis, at;
 };
 
-/* Domain d along an axis runs from cut[d] to cut[d + 1], in units from the cell's origin. */
+/* The cell is cut in two, and each part again, until every rank has a box. The ranks from `first` to before `end`
+   part at cuts[(first + end) / 2], and that rank is the first above the cut. */
 struct layout {
-    int domains[3];
-    int64_t cut[3][MOST_DOMAINS_ALONG + 1];
+    int64_t ranks;
+    struct cut cuts[MOST_RANKS];
 };
 
-struct survey survey_atoms(const struct cell *cell, const bool periodic[3], const struct point *positions,
-                           size_t stride, int count);
+/* In units; `high` is outside. */
+struct bounds {
+    int64_t low[3], high[3];
+};
 
-/* Picks the grid of domains with the smallest halo, and cuts each axis into slices with equal numbers of atoms. */
-bool layout_plan(struct layout *layout, const struct survey *survey, int ranks, double reach,
-                 const struct point *positions, size_t stride, int count, struct error *error);
+/* Gives each rank as many atoms, by the cuts that pass through the fewest. */
+bool layout_plan(struct layout *layout, const struct survey *survey, int ranks, struct point_array points,
+                 struct error *error);
 
-/* The occupied part of a rank's domain, grown by `margin` Å. */
-struct region layout_region(const struct layout *layout, const struct survey *survey, int rank, double margin);
+/* Collective. Moves the cuts along their axes so that each rank gets as much work, if each of the caller's points is
+   an equal part of its `work`. */
+void layout_balance(struct layout *layout, const struct survey *survey, struct comm *comm, struct point_array points,
+                    double work);
 
-TS_INLINE int layout_domain_of_rank(const struct layout *layout, int rank, int axis)
+struct bounds layout_bounds(const struct layout *layout, int rank);
+
+/* The axis of the cut between two different ranks. */
+int layout_parting_axis(const struct layout *layout, int rank, int other);
+
+/* The bytes at its start that are in use. */
+TS_INLINE size_t layout_bytes(const struct layout *layout)
 {
-    const int *n = layout->domains;
-    return axis == 0 ? rank / (n[1] * n[2]) : axis == 1 ? rank / n[2] % n[1] : rank % n[2];
+    return offsetof(struct layout, cuts) + (size_t)layout->ranks * sizeof(struct cut);
 }
 
-TS_INLINE int layout_owner(const struct layout *layout, struct point point)
+TS_INLINE bool bounds_are_whole(const struct bounds *bounds, int axis)
 {
-    int rank = 0;
-    for (int axis = 0; axis < 3; axis++) {
-        int domain = 0;
-        while (point_at(point, axis) >= layout->cut[axis][domain + 1])
-            domain++;
-        rank = rank * layout->domains[axis] + domain;
+    return bounds->high[axis] - bounds->low[axis] == (int64_t)TURN;
+}
+
+TS_INLINE int layout_owner(const struct cut *cuts, int ranks, struct point point)
+{
+    int first = 0;
+    for (int end = ranks; end - first > 1;) {
+        int middle = (first + end) / 2;
+        *(point_at(point, cuts[middle].axis) < cuts[middle].at ? &end : &first) = middle;
     }
-    return rank;
+    return first;
 }

@@ -3,13 +3,13 @@
 
 #include "domdec/domain.h"
 
-/* Copies the home atoms to `staging`. With a layout, those that belong elsewhere go to `leaving` instead; the cursor of
+/* Copies the home atoms to `staging`. With cuts, those that belong elsewhere go to `leaving` instead; the cursor of
    the rank itself then counts those that stay. */
 struct stage_atoms_args {
     struct atoms atoms;
     const int32_t *anchor_of;
-    const struct layout *layout;
-    int rank;
+    const struct cut *cuts;
+    int ranks, rank;
     bool count_only;
     int32_t *cursors;
     struct atom_state *staging, *leaving;

@@ -13,13 +13,13 @@ TS_INLINE void stage_atoms_item(const struct stage_atoms_args *a, int atom)
     state.coarse.x = coarse_coordinate(state.position.x, state.coarse.x);
     state.coarse.y = coarse_coordinate(state.position.y, state.coarse.y);
     state.coarse.z = coarse_coordinate(state.position.z, state.coarse.z);
-    if (!a->layout) {
+    if (!a->cuts) {
         a->staging[atom] = state;
         return;
     }
     int in_topology = state.coarse.global % atoms->topology_atoms;
     int anchor = atoms->local_of_global[state.coarse.global - in_topology + a->anchor_of[in_topology]];
-    int owner = layout_owner(a->layout, atoms->positions[anchor]);
+    int owner = layout_owner(a->cuts, a->ranks, atoms->positions[anchor]);
     int staying = atomic_reserve(&a->cursors[a->rank], owner == a->rank && !a->count_only);
     int leaving = owner == a->rank ? 0 : atomic_add_int32(&a->cursors[owner], 1);
     if (!a->count_only)

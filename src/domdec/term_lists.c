@@ -4,11 +4,12 @@
 
 #include <stdlib.h>
 
-struct term_lists term_lists_create(struct device *device, const struct term_table *tables, int kinds,
-                                    int topology_atoms, int copies)
+struct term_lists term_lists_create(struct domain *domain, enum census_subject subject, const struct term_table *tables,
+                                    int kinds, int copies)
 {
+    struct device *device = domain->device;
     struct term_lists lists = {.kinds = kinds};
-    size_t keys = (size_t)topology_atoms * kinds;
+    size_t keys = (size_t)domain->atoms.topology_atoms * kinds;
     int32_t *first = TS_NEW(int32_t, keys + 2);
     for (int kind = 0; kind < kinds; kind++) {
         for (int i = 0; i < tables[kind].count; i++)
@@ -27,6 +28,8 @@ struct term_lists term_lists_create(struct device *device, const struct term_tab
     lists.first_template = device_duplicate(device, first, keys + 1, sizeof *first);
     lists.template_count = first[keys];
     lists.cursors = TS_DEVICE_NEW(device, int32_t, TERM_KINDS);
+    int32_t total = (int32_t)((uint32_t)lists.template_count * copies);
+    domain_add_to_census(domain, (struct census_entry){subject, lists.cursors, TERM_KINDS, total, total});
     for (int kind = 0; kind < kinds; kind++)
         free(tables[kind].terms);
     free(templates);
@@ -45,8 +48,11 @@ static void run(struct device *device, const struct term_lists *lists, const str
     TS_LAUNCH(device, assign_terms, atoms->home_count, &((struct assign_terms_args){*lists, *atoms, count_only}));
 }
 
-void term_lists_assign(struct device *device, struct term_lists *lists, const struct atoms *atoms, bool has_all_atoms)
+void term_lists_assign(struct domain *domain, struct term_lists *lists)
 {
+    struct device *device = domain->device;
+    const struct atoms *atoms = &domain->atoms;
+    const bool has_all_atoms = domain_is_alone(domain);
     struct term_ranges *local = &lists->local;
     if (!has_all_atoms && lists->template_count > 0) {
         run(device, lists, atoms, true);

@@ -2,8 +2,7 @@
    that owns a term's first atom lists it, with local indices. The order within a list is arbitrary. */
 #pragma once
 
-#include "device/kernel.h"
-#include "domdec/atoms.h"
+#include "domdec/domain.h"
 
 enum { TERM_WORDS = 8, TERM_KINDS = 8, TERM_ALIGNMENT = 32 };
 
@@ -35,13 +34,13 @@ struct term_lists {
     int32_t *cursors;
 };
 
-/* Frees the terms of the tables. */
-struct term_lists term_lists_create(struct device *device, const struct term_table *tables, int kinds,
-                                    int topology_atoms, int copies);
+/* Frees the terms of the tables. The domain's census counts the lists. */
+struct term_lists term_lists_create(struct domain *domain, enum census_subject subject, const struct term_table *tables,
+                                    int kinds, int copies);
 void term_lists_destroy(struct device *device, struct term_lists *lists);
 
-/* Unless the rank has all atoms, this waits for the device to learn how long the lists are. */
-void term_lists_assign(struct device *device, struct term_lists *lists, const struct atoms *atoms, bool has_all_atoms);
+/* With several ranks, this waits for the device to learn how long the lists are. */
+void term_lists_assign(struct domain *domain, struct term_lists *lists);
 
 /* The items to launch for all kinds. */
 TS_INLINE int term_items(const struct term_ranges *ranges)

@@ -49,15 +49,26 @@ static bool queue_segment(struct engine *engine, const struct segment *segment)
         unsigned flags = segment->flags[i];
         if (!(flags & STEP_EVALUATED) && !engine_queue_forces(engine, flags, false))
             return false;
+        meter_enter(&engine->meter, PHASE_UPDATE);
         integrator_advance(engine->integrator, engine_integrator_step(engine, flags));
+        meter_enter(&engine->meter, PHASE_NONE);
     }
     return true;
 }
 
-/* A segment is recorded when it comes for the second time. Messages need the host, so several ranks never record. */
+/* Timing slows a GPU, so it times the life of a run's second list, and then of ever fewer. */
+static void begin_list(struct engine *engine)
+{
+    engine->meter.sampling = ++engine->lists_run > 3 * engine->last_list_timed + 1;
+    if (engine->meter.sampling)
+        engine->last_list_timed = engine->lists_run;
+}
+
+/* A segment is recorded when it comes for the second time. With several ranks, every search changes the sizes of all
+   launches, so they never record. */
 static bool launch_segment(struct engine *engine, const struct segment *segment)
 {
-    if (!engine->device->is_gpu || !domain_is_alone(engine->domain))
+    if (!engine->device->is_gpu || !domain_is_alone(engine->domain) || engine->meter.sampling)
         return queue_segment(engine, segment);
     struct recording *recording = engine->recordings, *end = recording + engine->recording_count;
     while (recording < end &&
@@ -88,6 +99,8 @@ static void queue_until(struct engine *engine, int64_t stop)
 {
     const struct plan *plan = &engine->plan;
     for (int64_t step = engine->progress.step; step < stop;) {
+        if (step % plan->search_interval == 0)
+            begin_list(engine);
         bool whole = step % plan->search_interval == 0 && step + plan->search_interval <= stop;
         int64_t end = next_multiple(step, whole ? plan->search_interval : plan->prune_interval);
         struct segment segment = {0};
@@ -120,8 +133,9 @@ static bool review_plan(struct engine *engine, struct error *error)
         return true;
     struct atom_state *states = engine_unload(engine);
     if (suits && engine_is_root(engine)) {
-        struct survey survey = survey_atoms(&engine->progress.cell, engine->periodic, &states->position, sizeof *states,
-                                            system_atom_count(&engine->system));
+        struct survey survey =
+            survey_atoms(&engine->progress.cell, engine->periodic,
+                         (struct point_array){&states->position, sizeof *states, system_atom_count(&engine->system)});
         suits = plan_suits_survey(&engine->plan, &survey);
     }
     comm_broadcast(engine->comm, &suits, sizeof suits);
@@ -150,12 +164,16 @@ bool engine_advance(struct engine *engine, int64_t step, struct error *error)
         int64_t from = engine->progress.step, stop = next_multiple(from, review_interval(engine));
         if (reassign > 0 && next_multiple(from, reassign) < stop)
             stop = next_multiple(from, reassign);
+        if (!domain_is_alone(engine->domain) && next_multiple(from, engine->plan.search_interval) < stop)
+            stop = next_multiple(from, engine->plan.search_interval);
         queue_until(engine, stop < step ? stop : step);
         enum outcome outcome = engine_settle(engine, error);
         if (outcome == OUTCOME_FAILED)
             return false;
         if (outcome == OUTCOME_RETRY)
             continue;
+        if (engine->progress.step % engine->plan.search_interval == 0)
+            engine_balance(engine);
         if (engine->progress.step % review_interval(engine) == 0 && !review_plan(engine, error))
             return false;
         if (reassign > 0 && engine->progress.step % reassign == 0 && !reassign_velocities(engine, error))

@@ -105,7 +105,7 @@ static void create_mesh(struct engine *engine)
     engine->self_energy = -factor * squares * split->at_zero / (2 * plan->cutoff);
     engine->background = -factor * (total * total - frozen_total * frozen_total) * PI * plan->cutoff * plan->cutoff *
                          split->second_moment;
-    engine->mesh = mesh_create(engine->domain, plan, split, factor);
+    engine->mesh = mesh_create(engine->domain, plan, split, factor, engine->plan.nonbonded.wander);
     engine_create_frozen_mesh(engine, split, factor);
     free(split);
 }
@@ -117,8 +117,9 @@ static void assemble(struct engine *engine, const struct atom_state *states)
     const struct groups *groups = &engine->groups;
     struct device *device = engine->device;
     size_t allocated = device->bytes_allocated;
-    struct domain *domain = domain_create(engine->comm, device, &engine->plan.domain, groups->anchor_of,
-                                          topology->atom_count, states, system_atom_count(system));
+    struct domain *domain = domain_create(&(struct domain_setup){engine->comm, &engine->meter, &engine->plan.domain,
+                                                                 &engine->plan.layout, groups->anchor_of, states,
+                                                                 topology->atom_count, system_atom_count(system)});
     engine->domain = domain;
     struct box box;
     box_set(&box, &engine->progress.cell);

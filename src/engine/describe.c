@@ -54,9 +54,23 @@ static void describe_special_pairs(const struct topology *topology, FILE *log)
     fputc('\n', log);
 }
 
+static void describe_ranks(const struct engine *engine, FILE *log)
+{
+    const struct layout *layout = &engine->plan.layout;
+    int cuts[3] = {0, 0, 0};
+    for (int rank = 1; rank < layout->ranks; rank++)
+        cuts[layout->cuts[rank].axis]++;
+    fprintf(log, "Info: %lld rank%s on %s; %.1f MB of its memory on the first\n", (long long)layout->ranks,
+            layout->ranks == 1 ? "" : "s", engine->device->name, (double)engine->device_bytes / 1e6);
+    if (layout->ranks == 1)
+        return;
+    fprintf(log, "Info: Domains: %d, %d and %d cuts across the cell's edges, moved by counted work\n", cuts[0], cuts[1],
+            cuts[2]);
+}
+
 void engine_describe(const struct engine *engine, FILE *log)
 {
-    const int *domains = engine->plan.domain.layout.domains;
+
     long long copies = system_copies(&engine->system);
     fprintf(log, "Info: %d ATOMS\n", system_atom_count(&engine->system));
     fprintf(log, "Info: %lld RIGID BONDS\n", engine->groups.constraint_count * copies);
@@ -66,9 +80,5 @@ void engine_describe(const struct engine *engine, FILE *log)
     describe_nonbonded(engine, log);
     if (engine->physics.barostat.kind != BAROSTAT_NONE)
         fprintf(log, "Info: The barostat acts on the group pressure, every %d steps\n", engine->barostat_interval);
-    fprintf(log, "Info: %d x %d x %d domains on %s; %.1f MB of its memory on the first rank%s\n", domains[0],
-            domains[1], domains[2], engine->device->name, (double)engine->device_bytes / 1e6,
-            !engine->device->is_gpu || domain_is_alone(engine->domain) ? ""
-            : comm_is_cuda_aware(engine->comm)                         ? "; messages go from GPU to GPU"
-                                                                       : "; messages go through pinned host memory");
+    describe_ranks(engine, log);
 }

@@ -78,6 +78,7 @@ struct engine *engine_create(struct comm *comm, struct device *device, const str
     struct engine *engine = TS_NEW(struct engine, 1);
     engine->comm = comm;
     engine->device = device;
+    engine->meter = meter_create(device);
     engine->recordings = TS_NEW(struct recording, GRAPHS);
     engine->progress = (struct progress){
         .step = engine_is_root(engine) ? start->step : 0, .on_step = true, .hottest = ROOM_TEMPERATURE};
@@ -95,6 +96,7 @@ void engine_destroy(struct engine *engine)
 {
     if (!engine)
         return;
+    meter_destroy(&engine->meter);
     engine_disassemble(engine);
     system_clear(&engine->system);
     free(engine->recordings);

@@ -41,6 +41,9 @@ bool engine_configure(struct engine *engine, const struct physics *physics, stru
 /* "Info:" lines on the physics in force, the decomposition and memory. Not collective. */
 void engine_describe(const struct engine *engine, FILE *log);
 
+/* "Info:" lines on where the time has gone and what was sent, which the root writes. */
+void engine_account(struct engine *engine, FILE *log);
+
 /* Not collective. */
 int64_t engine_step(const struct engine *engine);
 int64_t engine_degrees_of_freedom(const struct engine *engine);

@@ -1,6 +1,9 @@
 /* What the host does when it looks at the device: learn how far it got, make room, or explain a blow-up. */
 #include "engine/parts.h"
 
+static const char machine_remedy[] = "No input can cause that, so tessera, MPI or the machine is at fault; resume with "
+                                     "TESSERA_PEERS=1 or on other nodes, and report it.";
+
 static struct status download_status(struct engine *engine)
 {
     struct status status;
@@ -18,6 +21,18 @@ bool engine_has_fault(struct engine *engine)
 void engine_upload_fault(struct engine *engine, enum fault fault)
 {
     device_upload(engine->device, &engine->domain->atoms.status->fault, &(int32_t){fault}, sizeof(int32_t));
+}
+
+static bool explain_census(enum census_subject subject, const char *remedy, struct error *error)
+{
+    static const char *const subjects[] = {[CENSUS_ATOMS] = "atom",
+                                           [CENSUS_BONDED_TERMS] = "bonded term",
+                                           [CENSUS_GROUPS] = "rigid group",
+                                           [CENSUS_SITES] = "virtual site"};
+    if (subject == CENSUS_EXCLUSIONS)
+        return error_append(error, "the count of excluded pairs is off, so bonded atoms have been torn apart. %s.",
+                            remedy);
+    return error_append(error, "the ranks no longer hold each %s exactly once. %s", subjects[subject], machine_remedy);
 }
 
 static bool explain(const struct engine *engine, const struct status *status, struct error *error)
@@ -38,10 +53,10 @@ static bool explain(const struct engine *engine, const struct status *status, st
         return error_append(error, "the rigid bonds (constraints) at %s could not be restored. %s.", atom.text, remedy);
     case FAULT_SPEED:
         return error_append(error, "%s, or an atom held rigidly to it, is moving too fast. %s.", atom.text, remedy);
-    case FAULT_EXCLUSIONS:
-        return error_append(error,
-                            "the count of excluded pairs is off by %d, so bonded atoms have been torn apart. %s.",
-                            status->fault_detail, remedy);
+    case FAULT_CENSUS:
+        return explain_census(status->fault_detail, remedy, error);
+    case FAULT_HALO:
+        return error_append(error, "a rank's copy of %s differs from the original. %s", atom.text, machine_remedy);
     case FAULT_TERM:
         return error_append(error, "%s and %s share a bonded term but have been torn apart. %s.", atom.text,
                             topology_label(topology, status->fault_detail).text, remedy);

@@ -25,7 +25,7 @@ void engine_create_frozen_mesh(struct engine *engine, const struct split *split,
     if (!frozen->fixed)
         return;
     frozen->points = TS_DEVICE_NEW(engine->device, struct point, engine->domain->atoms.capacity);
-    frozen->mesh = mesh_create(engine->domain, &engine->plan.ewald, split, -factor);
+    frozen->mesh = mesh_create(engine->domain, &engine->plan.ewald, split, -factor, engine->plan.nonbonded.wander);
     mesh_use_points(frozen->mesh, frozen->points);
 }
 
@@ -45,6 +45,6 @@ void engine_subtract_frozen_mesh(struct engine *engine, enum wanted wanted)
     struct keep_fixed_charges_args args = {atoms->positions,      atoms->forces.global, atoms->forces.global_stride,
                                            atoms->topology_atoms, frozen->fixed,        frozen->points};
     TS_LAUNCH(engine->device, keep_fixed_charges, atoms->home_count, &args);
-    mesh_spread(frozen->mesh);
-    mesh_add_forces(frozen->mesh, true, wanted);
+    mesh_start(frozen->mesh, true, wanted);
+    mesh_finish(frozen->mesh);
 }

@@ -62,6 +62,7 @@ bool engine_minimize(struct engine *engine, struct error *error)
     struct probe start = {0}, end = {0};
     double longest = 0;
     progress->on_step = true;
+    engine->meter.sampling = false;
     if (progress->line_step == 0)
         progress->line_step = 1e-3;
     struct edit_groups_args turn = {.edit = EDIT_TURN, .amount = (float)progress->conjugacy};

@@ -54,6 +54,12 @@ struct frozen_mesh {
     struct point *points;
 };
 
+/* For the log. */
+struct balance_record {
+    double imbalance_sum;
+    int64_t reviews, moves;
+};
+
 struct engine {
     struct comm *comm;
     struct device *device;
@@ -62,6 +68,9 @@ struct engine {
     bool periodic[3];
     struct progress progress;
     struct plan plan;
+    struct meter meter;
+    int64_t lists_run, last_list_timed;
+    struct balance_record balance;
 
     /* Made from the above, and made again whenever the plan or all positions change. */
     bool *fixed;
@@ -111,6 +120,9 @@ struct integrator_step engine_integrator_step(const struct engine *engine, unsig
 bool engine_evaluate(struct engine *engine, bool cap_forces, struct error *error);
 void engine_forget_forces(struct engine *engine);
 void engine_forget_recordings(struct engine *engine);
+
+/* balance.c. Collective, on arriving at a step that searches. */
+void engine_balance(struct engine *engine);
 
 /* faults.c. Waits for the device, learns the step that it reached, and deals with any fault. */
 enum outcome { OUTCOME_DONE, OUTCOME_RETRY, OUTCOME_FAILED };

@@ -8,11 +8,11 @@
 
 /* Times are in ns, fitted to kernel timings on an H100 and on one Zen core with AVX2. */
 struct device_costs {
-    double per_pair_instruction, per_list, per_member, per_weight, per_grid_point;
+    double per_pair_instruction, per_list, per_member, per_weight, per_grid_point, per_point_sent;
     double prune_period, search_period; /* fs */
 };
-static const struct device_costs gpu_costs = {3.5e-5, 4000, 0.25, 1.6e-3, 0.04, 20, 100};
-static const struct device_costs cpu_costs = {0.025, 0, 10, 0.25, 12, 20, 100};
+static const struct device_costs gpu_costs = {3.5e-5, 4000, 0.25, 1.6e-3, 0.04, 0.2, 20, 100};
+static const struct device_costs cpu_costs = {0.025, 0, 10, 0.25, 12, 12, 20, 100};
 
 /* A plan serves cells from this much smaller to this much larger than its own, along each edge. */
 #define CELL_SHRINKAGE 0.97
@@ -128,9 +128,11 @@ static bool plan_mesh(const struct planner *planner, struct error *error)
     /* A small system does not fill a GPU, so its step lasts as long as the mesh's chain of kernels. */
     double per_point =
         planner->costs.per_grid_point + (request->for_gpu ? 0.25 * fmin(1, pow(30000 / planner->atoms, 2)) : 0);
-    /* Every rank transforms the whole grid, after a sum over all of them. */
+    /* Ranks share the transform, but every point also travels four times. */
+    if (request->ranks > 1)
+        per_point = (per_point + planner->costs.per_point_sent) / request->ranks;
     struct mesh_costs costs = {planner->costs.per_weight * planner->atoms / plan->mesh_interval,
-                               (per_point + (request->ranks > 1 ? 2 : 0)) / plan->mesh_interval};
+                               per_point / plan->mesh_interval};
     double least = INFINITY, shortest = fmin(plan->nonbonded.longest_exclusion, 20);
     const double cutoffs[] = {physics->coulomb_cutoff > 0 ? physics->coulomb_cutoff : physics->cutoff, 10, 9, 8, 7};
     const int lengths[] = {SPLIT_SHORT, SPLIT_MEDIUM, SPLIT_LONG};
@@ -244,15 +246,15 @@ static bool plan_forces(struct planner *planner, struct error *error)
 bool plan_make(struct plan *plan, const struct plan_request *request, struct error *error)
 {
     const struct topology *topology = &request->system->topology;
-    const struct point *points = &request->states->position;
     int total = system_atom_count(request->system);
+    const struct point_array points = {&request->states->position, sizeof *request->states, total};
     memset(plan, 0, sizeof *plan);
     plan->temperature = request->temperature;
-    plan->ranks = request->ranks;
+
     plan->for_gpu = request->for_gpu;
     plan->physics = *request->physics;
     plan->domain.headroom = 1.3;
-    plan->domain.survey = survey_atoms(request->cell, request->periodic, points, sizeof *request->states, total);
+    plan->domain.survey = survey_atoms(request->cell, request->periodic, points);
     struct planner planner = {.request = request,
                               .topology = topology,
                               .physics = &request->physics->nonbonded,
@@ -266,8 +268,7 @@ bool plan_make(struct plan *plan, const struct plan_request *request, struct err
     bool ok = plan_forces(&planner, error);
     free(planner.positions);
     plan->domain.slow_forces = plan->mesh_interval > 1;
-    return ok && layout_plan(&plan->domain.layout, &plan->domain.survey, request->ranks, plan->domain.pair_reach,
-                             points, sizeof *request->states, total, error);
+    return ok && layout_plan(&plan->layout, &plan->domain.survey, request->ranks, points, error);
 }
 
 static bool same_solvent(const struct implicit_solvent *a, const struct implicit_solvent *b)

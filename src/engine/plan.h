@@ -9,7 +9,7 @@
 #include "nonbonded/nonbonded.h"
 
 /* Plain data. Checkpoints hold it as bytes, and drop it if PLAN_VERSION has changed: raise that with any change. */
-enum { PLAN_VERSION = 2 };
+enum { PLAN_VERSION = 3 };
 
 struct plan {
     struct domain_plan domain;
@@ -19,10 +19,15 @@ struct plan {
     double accuracy;                                    /* That was asked for. */
     int prune_interval, search_interval, mesh_interval; /* In steps. */
     double temperature;                                 /* Up to which the buffers hold. */
-    int ranks;
     bool for_gpu;
     struct physics physics; /* That it was made for. */
+    struct layout layout;   /* The only part that changes while the plan lasts. It is last, and mostly unused. */
 };
+
+TS_INLINE size_t plan_bytes(const struct plan *plan)
+{
+    return offsetof(struct plan, layout) + layout_bytes(&plan->layout);
+}
 
 struct plan_request {
     const struct system *system;

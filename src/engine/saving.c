@@ -24,12 +24,12 @@ void engine_save(struct engine *engine, void **bytes, size_t *size)
     *size = 0;
     if (engine_is_root(engine)) {
         struct saved_header header = {STATE_VERSION, system_atom_count(&engine->system), PLAN_VERSION,
-                                      sizeof engine->plan, engine->progress};
-        *size = sizeof header + sizeof engine->plan + header.atom_count * sizeof *states;
+                                      (int64_t)plan_bytes(&engine->plan), engine->progress};
+        *size = sizeof header + header.plan_bytes + header.atom_count * sizeof *states;
         char *out = *bytes = memory_resize(NULL, *size, 1);
         memcpy(out, &header, sizeof header);
-        memcpy(out + sizeof header, &engine->plan, sizeof engine->plan);
-        memcpy(out + sizeof header + sizeof engine->plan, states, header.atom_count * sizeof *states);
+        memcpy(out + sizeof header, &engine->plan, header.plan_bytes);
+        memcpy(out + sizeof header + header.plan_bytes, states, header.atom_count * sizeof *states);
     }
     free(states);
 }
@@ -72,19 +72,13 @@ static bool progress_is_sound(const struct progress *progress)
            within(progress->line_step, 0, 1e30) && within(progress->conjugacy, 0, 2);
 }
 
+/* A cut that lies outside its part leaves an empty box, which does no harm. */
 static bool layout_is_sound(const struct layout *layout, int ranks)
 {
-    for (int axis = 0; axis < 3; axis++) {
-        int domains = layout->domains[axis];
-        const int64_t *cut = layout->cut[axis];
-        if (!within(domains, 1, MOST_DOMAINS_ALONG) || cut[0] != llround(-TURN / 2) ||
-            cut[domains] != llround(TURN / 2))
+    for (int rank = 0; rank < ranks && rank < MOST_RANKS; rank++)
+        if (!within(layout->cuts[rank].axis, 0, 2))
             return false;
-        for (int domain = 0; domain < domains; domain++)
-            if (cut[domain] > cut[domain + 1])
-                return false;
-    }
-    return layout->domains[0] * layout->domains[1] * layout->domains[2] == ranks;
+    return layout->ranks == ranks && ranks <= MOST_RANKS;
 }
 
 static bool survey_is_sound(const struct survey *survey, const struct cell *cell, const bool periodic[3])
@@ -135,9 +129,10 @@ static bool plan_is_sound(const struct plan *plan, const struct engine *engine, 
     for (int i = 0; i < TS_COUNT(flags); i++)
         if (!is_boolean(flags[i]))
             return false;
-    return layout_is_sound(&domain->layout, plan->ranks) && survey_is_sound(&domain->survey, cell, engine->periodic) &&
-           within(domain->anchor_reach, 0, 10) && within(domain->term_reach, 0, 1e4) &&
-           within(domain->headroom, 1, 1e3) && lists_are_sound(&plan->nonbonded, domain->pair_reach) &&
+    return layout_is_sound(&plan->layout, comm_size(engine->comm)) &&
+           survey_is_sound(&domain->survey, cell, engine->periodic) && within(domain->anchor_reach, 0, 10) &&
+           within(domain->term_reach, 0, 1e4) && within(domain->headroom, 1, 1e3) &&
+           lists_are_sound(&plan->nonbonded, domain->pair_reach) &&
            within(plan->prune_interval, 1, plan->search_interval) && plan->search_interval <= MOST_SEGMENT_STEPS &&
            plan->search_interval % plan->prune_interval == 0 &&
            within(plan->mesh_interval, 1, plan->has_mesh ? int_max(engine->physics.mesh_interval, 1) : 1) &&
@@ -172,10 +167,11 @@ bool engine_restore(struct engine *engine, const void *bytes, size_t size, struc
     if (engine_is_root(engine)) {
         const char *plan = (const char *)bytes + sizeof header;
         states = memory_duplicate(plan + header.plan_bytes, header.atom_count, sizeof *states);
-        if (header.plan_version == PLAN_VERSION && header.plan_bytes == sizeof engine->plan) {
-            memcpy(&engine->plan, plan, sizeof engine->plan);
+        if (header.plan_version == PLAN_VERSION && (size_t)header.plan_bytes <= sizeof engine->plan) {
+            memcpy(&engine->plan, plan, header.plan_bytes);
             replan = !plan_is_sound(&engine->plan, engine, &header.progress.cell) ||
-                     engine->plan.ranks != comm_size(engine->comm) || engine->plan.for_gpu != engine->device->is_gpu ||
+                     (size_t)header.plan_bytes != plan_bytes(&engine->plan) ||
+                     engine->plan.for_gpu != engine->device->is_gpu ||
                      !plan_suits_physics(&engine->plan, &engine->physics, header.progress.hottest);
         }
     }

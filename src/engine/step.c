@@ -66,16 +66,30 @@ static void link_streams(const struct engine *engine, bool fork)
         enum stream stream = side < engine->plan.nonbonded.list_count ? list_stream(side) : STREAM_HALO;
         device_order_streams(engine->device, fork ? stream : STREAM_MAIN, fork ? STREAM_MAIN : stream);
     }
-    device_use_stream(engine->device, STREAM_MAIN);
+}
+
+/* What is queued from here on goes to this stream, and is timed as this phase. */
+static void enter(struct engine *engine, enum stream stream, enum phase phase)
+{
+    meter_enter(&engine->meter, PHASE_NONE);
+    device_use_stream(engine->device, stream);
+    meter_enter(&engine->meter, phase);
+}
+
+static void join_streams(struct engine *engine, enum phase next)
+{
+    enter(engine, STREAM_MAIN, PHASE_NONE);
+    link_streams(engine, false);
+    enter(engine, STREAM_MAIN, next);
 }
 
 static void queue_search(struct engine *engine)
 {
     for (int list = 0; list < engine->plan.nonbonded.list_count; list++) {
-        device_use_stream(engine->device, list_stream(list));
+        enter(engine, list_stream(list), PHASE_SEARCH);
         nonbonded_search(engine->nonbonded, list);
     }
-    device_use_stream(engine->device, STREAM_HALO);
+    enter(engine, STREAM_HALO, PHASE_SEARCH);
     bonded_assign(engine->bonded);
     integrator_assign(engine->integrator);
 }
@@ -83,6 +97,7 @@ static void queue_search(struct engine *engine)
 /* Leaves the streams forked. False if a fault has to be settled first; one rank learns that only later. */
 static bool start_step(struct engine *engine, unsigned flags)
 {
+    enter(engine, STREAM_MAIN, flags & STEP_SEARCH ? PHASE_SEARCH : PHASE_NONE);
     if (flags & STEP_SEARCH && !domain_repartition(engine->domain)) {
         if (!engine_has_fault(engine))
             engine_upload_fault(engine, FAULT_NO_ROOM);
@@ -94,71 +109,132 @@ static bool start_step(struct engine *engine, unsigned flags)
     queue_search(engine);
     if (domain_is_alone(engine->domain))
         return true;
-    link_streams(engine, false);
+    join_streams(engine, PHASE_SEARCH);
+    domain_take_census(engine->domain);
     return !engine_has_fault(engine);
 }
 
-/* It is the longest chain of a step without a mesh, so it takes the main stream unless it needs the halo. */
-static void queue_implicit_solvent(struct engine *engine, unsigned flags, enum wanted wanted)
+struct step {
+    struct engine *engine;
+    unsigned flags;
+    enum wanted wanted;
+    struct mesh *mesh; /* NULL if the step goes without. */
+};
+
+static void queue_pairs(const struct step *step, struct pair_piece piece)
 {
+    struct engine *engine = step->engine;
+    for (int list = 0; piece.index < piece.count && list < engine->plan.nonbonded.list_count; list++) {
+        enter(engine, piece.zone == PAIRS_HOME ? list_stream(list) : STREAM_HALO, PHASE_PAIRS);
+        nonbonded_add_forces(engine->nonbonded, list, piece, step->flags & STEP_PRUNE, step->wanted);
+    }
+}
+
+static void queue_halo(const struct step *step, void (*message)(struct domain *))
+{
+    enter(step->engine, STREAM_HALO, PHASE_HALO);
+    message(step->engine->domain);
+}
+
+static void start_mesh(const struct step *step)
+{
+    if (!step->mesh)
+        return;
+    enter(step->engine, STREAM_MAIN, PHASE_MESH);
+    mesh_start(step->mesh, step->flags & STEP_CELL_CHANGED, step->wanted);
+}
+
+static void queue_mesh(const struct step *step, void (*stage)(struct mesh *))
+{
+    if (!step->mesh)
+        return;
+    enter(step->engine, STREAM_MAIN, PHASE_MESH);
+    stage(step->mesh);
+}
+
+/* Implicit solvent is the longest chain of a step without a mesh, so it takes the main stream unless it needs the
+   halo. */
+static void queue_bonded_and_solvent(const struct step *step)
+{
+    struct engine *engine = step->engine;
+    enter(engine, STREAM_HALO, PHASE_BONDED);
+    bonded_add_forces(engine->bonded, step->wanted);
+    if (!engine->born)
+        return;
     enum stream stream = domain_is_alone(engine->domain) ? STREAM_MAIN : STREAM_HALO;
-    if (flags & STEP_PRUNE)
+    if (step->flags & STEP_PRUNE)
         device_order_streams(engine->device, stream, list_stream(0));
-    device_use_stream(engine->device, stream);
-    born_add_forces(engine->born, flags & STEP_SEARCH, wanted);
-    device_use_stream(engine->device, STREAM_HALO);
+    enter(engine, stream, PHASE_PAIRS);
+    born_add_forces(engine->born, step->flags & STEP_SEARCH, step->wanted);
 }
 
-/* All that needs halo atoms. Their forces are packed at once, to travel back while home pairs are still computed. */
-static void queue_halo_work(struct engine *engine, unsigned flags, enum wanted wanted)
+static void queue_applied(const struct step *step)
 {
-    bool alone = domain_is_alone(engine->domain);
-    if (!alone)
-        domain_exchange_positions(engine->domain);
-    for (int list = 0; !alone && list < engine->plan.nonbonded.list_count; list++)
-        nonbonded_add_forces(engine->nonbonded, list, PAIRS_HALO, flags & STEP_PRUNE, wanted);
-    bonded_add_forces(engine->bonded, wanted);
-    if (engine->born)
-        queue_implicit_solvent(engine, flags, wanted);
-    if (!alone) {
-        domain_pack_forces(engine->domain);
-        domain_exchange_forces(engine->domain);
-    }
-    applied_add_forces(engine->domain, &engine->applied, &engine->physics.applied, (flags & STEP_ODD) != 0, wanted);
-    biases_add_forces(engine->domain, &engine->biases, (flags & STEP_ODD) != 0, wanted);
+    struct engine *engine = step->engine;
+    const int parity = (step->flags & STEP_ODD) != 0;
+    enter(engine, STREAM_HALO, PHASE_BONDED);
+    applied_add_forces(engine->domain, &engine->applied, &engine->physics.applied, parity, step->wanted);
+    biases_add_forces(engine->domain, &engine->biases, parity, step->wanted);
 }
 
-static void queue_home_pairs(struct engine *engine, unsigned flags, enum wanted wanted)
+static void queue_forces_alone(const struct step *step)
 {
-    for (int list = 0; list < engine->plan.nonbonded.list_count; list++) {
-        device_use_stream(engine->device, list_stream(list));
-        nonbonded_add_forces(engine->nonbonded, list, PAIRS_HOME, flags & STEP_PRUNE, wanted);
+    start_mesh(step);
+    queue_pairs(step, (struct pair_piece){PAIRS_HOME, 0, 1});
+    queue_bonded_and_solvent(step);
+    queue_applied(step);
+    queue_mesh(step, mesh_finish);
+}
+
+/* Work lies between sending each message and needing the answer, which hides both the message and any imbalance
+   between phases. A GPU's streams see to that by themselves; the CPU deals its home pairs out among the gaps. */
+static void queue_forces_among_ranks(const struct step *step)
+{
+    const bool on_gpu = step->engine->device->is_gpu;
+    const int pieces = on_gpu ? 0 : step->mesh ? 3 : step->engine->born ? 1 : 2;
+    queue_pairs(step, (struct pair_piece){PAIRS_HOME, 0, on_gpu});
+    queue_halo(step, domain_send_positions);
+    start_mesh(step);
+    queue_pairs(step, (struct pair_piece){PAIRS_HOME, 0, pieces});
+    queue_mesh(step, mesh_advance);
+    queue_halo(step, domain_receive_positions);
+    queue_pairs(step, (struct pair_piece){PAIRS_HALO, 0, 1});
+    queue_bonded_and_solvent(step);
+    queue_halo(step, domain_send_forces);
+    for (int piece = 1; piece < 3; piece++) {
+        queue_mesh(step, mesh_advance);
+        queue_pairs(step, (struct pair_piece){PAIRS_HOME, piece, pieces});
     }
+    queue_halo(step, domain_receive_forces);
+    if (step->engine->physics.test_halo)
+        queue_halo(step, domain_test_halo);
+    queue_mesh(step, mesh_finish);
+    queue_applied(step);
+}
+
+static void finish_forces(const struct step *step, bool energies)
+{
+    struct engine *engine = step->engine;
+    enter(engine, STREAM_MAIN, engine->frozen_mesh.mesh ? PHASE_MESH : PHASE_NONE);
+    engine_subtract_frozen_mesh(engine, step->wanted);
+    join_streams(engine, PHASE_UPDATE);
+    if (step->flags & STEP_SEARCH && domain_is_alone(engine->domain))
+        domain_take_census(engine->domain);
+    integrator_pass_site_forces(engine->integrator, step->wanted);
+    if (energies || step->flags & CONTROL_NEEDS_TALLIES)
+        integrator_observe(engine->integrator, engine_integrator_step(engine, step->flags), energies);
+    meter_count_step(&engine->meter);
 }
 
 bool engine_queue_forces(struct engine *engine, unsigned flags, bool energies)
 {
-    struct device *device = engine->device;
     enum wanted wanted = energies ? WANT_ENERGY : flags & CONTROL_PRESSURE ? WANT_VIRIAL : WANT_FORCES;
-    bool mesh = engine->mesh && (flags & STEP_MESH || wanted != WANT_FORCES);
-    if (!start_step(engine, flags))
-        return false;
-    device_use_stream(device, STREAM_HALO);
-    if (!domain_is_alone(engine->domain))
-        domain_pack_positions(engine->domain);
-    device_use_stream(device, STREAM_MAIN);
-    if (mesh)
-        mesh_spread(engine->mesh);
-    queue_home_pairs(engine, flags, wanted);
-    device_use_stream(device, STREAM_HALO);
-    queue_halo_work(engine, flags, wanted);
-    device_use_stream(device, STREAM_MAIN);
-    if (mesh)
-        mesh_add_forces(engine->mesh, flags & STEP_CELL_CHANGED, wanted);
-    engine_subtract_frozen_mesh(engine, wanted);
-    link_streams(engine, false);
-    integrator_pass_site_forces(engine->integrator, wanted);
-    if (energies || flags & CONTROL_NEEDS_TALLIES)
-        integrator_observe(engine->integrator, engine_integrator_step(engine, flags), energies);
-    return true;
+    const struct step step = {engine, flags, wanted, flags & STEP_MESH || wanted != WANT_FORCES ? engine->mesh : NULL};
+    bool started = start_step(engine, flags);
+    if (started) {
+        (domain_is_alone(engine->domain) ? queue_forces_alone : queue_forces_among_ranks)(&step);
+        finish_forces(&step, energies);
+    }
+    enter(engine, STREAM_MAIN, PHASE_NONE);
+    return started;
 }

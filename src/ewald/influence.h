@@ -18,9 +18,10 @@ struct __attribute__((aligned(16))) wave_cubic {
     float c[4];
 };
 
-/* Modes are stored as the transform leaves them: size[0] x size[1] x (size[2] / 2 + 1). */
+/* A line holds the modes along the first edge, and the lines are numbered as size[1] x (size[2] / 2 + 1). A rank stores
+   size[0] x `lines` modes. */
 struct influence {
-    int size[3];
+    int size[3], first_line, lines;
     const struct axis_mode *modes[3];
     const struct wave_cubic *transform;
     float cutoff, factor; /* The second multiplies q q / r. */
@@ -28,7 +29,7 @@ struct influence {
     float *stored; /* The influence function, for the steps that need nothing else. */
     bool refresh;  /* Compute and store it, because the cell has changed. */
     enum wanted wanted;
-    struct tallies *tallies; /* NULL on all ranks but one. */
+    struct tallies *tallies;
 };
 
 struct mode_response {
@@ -82,10 +83,10 @@ TS_INLINE struct complex_float influence_apply(const struct influence *a, int in
 {
     float value;
     if (a->refresh || a->wanted != WANT_FORCES) {
-        int half = a->size[2] / 2 + 1, z = index % half;
-        struct mode_response response = influence_at(a, index / half / a->size[1], index / half % a->size[1], z);
+        int half = a->size[2] / 2 + 1, line = a->first_line + index % a->lines, z = line % half;
+        struct mode_response response = influence_at(a, index / a->lines, line / half, z);
         a->stored[index] = value = response.value;
-        if (a->tallies && a->wanted != WANT_FORCES) {
+        if (a->wanted != WANT_FORCES) {
             /* Most modes stand for their mirror images too. */
             float power = (z == 0 || 2 * z == a->size[2] ? 0.5f : 1) * (charge.re * charge.re + charge.im * charge.im);
             TS_UNROLL
@@ -93,7 +94,6 @@ TS_INLINE struct complex_float influence_apply(const struct influence *a, int in
                 response.strain[k] *= power;
             tally_add_tensor(a->tallies, TALLY_VIRIAL, response.strain, 1, a->wanted);
             if (a->wanted == WANT_ENERGY)
-
                 tally_add(a->tallies, ENERGY_COULOMB, power * value, 1);
         }
     } else {

@@ -1,6 +1,7 @@
 #include "ewald/mesh.h"
 
 #include "base/memory.h"
+#include "ewald/slabs.h"
 #include "ewald/small_grid.h"
 #include "ewald/spread.h"
 
@@ -11,11 +12,15 @@ struct mesh {
     const struct point *charged_points; /* Of the home atoms. */
     struct mesh_grid grid;
     struct influence influence;
-    struct fft *fft;
-    int points, mode_count;
     int32_t *charges;
+    const float *potential;
+    /* With one rank: */
+    struct fft *fft;
     float *values; /* First the charges, then the potential. */
     struct complex_float *modes;
+    /* With several: */
+    struct slabs *slabs;
+    struct enter_brick_args brick;
 };
 
 static const struct axis_mode *upload_modes(struct device *device, const struct window *window, int size)
@@ -64,7 +69,62 @@ static int tile_points(const struct domain *domain, const struct ewald_plan *pla
     return round_up((int)fmin(points, most), 4);
 }
 
-struct mesh *mesh_create(struct domain *domain, const struct ewald_plan *plan, const struct split *split, double factor)
+static int grid_points(const struct mesh *mesh)
+{
+    return mesh->grid.size[0] * mesh->grid.size[1] * mesh->grid.size[2];
+}
+
+static int mode_count(const struct mesh *mesh)
+{
+    return mesh->influence.size[0] * mesh->influence.lines;
+}
+
+static void allocate_grid(struct mesh *mesh)
+{
+    struct device *device = mesh->domain->device;
+    TS_DEVICE_FREE(device, mesh->charges, mesh->grid.padded);
+    mesh->charges = TS_DEVICE_NEW(device, int32_t, grid_points(mesh));
+    if (!device->is_gpu)
+        mesh->grid.padded = TS_DEVICE_NEW(device, float, (device->threads + 1) * padded_points(&mesh->grid));
+}
+
+static void create_whole_grid(struct mesh *mesh)
+{
+    struct device *device = mesh->domain->device;
+    allocate_grid(mesh);
+    mesh->potential = mesh->values = TS_DEVICE_NEW(device, float, grid_points(mesh));
+    mesh->modes = TS_DEVICE_NEW(device, struct complex_float, mode_count(mesh));
+    if (!device->is_gpu || !small_grid_suits(mesh->grid.size))
+        mesh->fft = fft_create(device, mesh->grid.size, mesh->values, mesh->modes);
+}
+
+void mesh_follow_layout(struct mesh *mesh)
+{
+    if (!mesh)
+        return;
+    const struct brick brick = slabs_follow_layout(mesh->slabs, &mesh->potential);
+    for (int axis = 0; axis < 3; axis++) {
+        const double spacing = TURN / mesh->influence.size[axis];
+        const int size = mesh->grid.size[axis] = brick.size[axis], first_points = size - mesh->grid.order + 1;
+        mesh->brick.axis[axis] = (struct brick_axis){
+            (uint32_t)ceil(brick.origin[axis] * spacing),
+            size == mesh->influence.size[axis] ? UINT32_MAX : (uint32_t)(first_points * spacing) - 2,
+            llround(TURN * mesh->influence.size[axis] / size)};
+    }
+    allocate_grid(mesh);
+}
+
+static void create_brick(struct mesh *mesh)
+{
+    const struct atoms *atoms = &mesh->domain->atoms;
+    mesh->brick.in_brick = TS_DEVICE_NEW(mesh->domain->device, struct point, atoms->capacity);
+    mesh->brick.coarse = atoms->coarse;
+    mesh->brick.status = atoms->status;
+    mesh_follow_layout(mesh);
+}
+
+struct mesh *mesh_create(struct domain *domain, const struct ewald_plan *plan, const struct split *split, double factor,
+                         double wander)
 {
     struct device *device = domain->device;
     const int *size = plan->size;
@@ -72,31 +132,32 @@ struct mesh *mesh_create(struct domain *domain, const struct ewald_plan *plan, c
     struct mesh *mesh = TS_NEW(struct mesh, 1);
     mesh->domain = domain;
     mesh->charged_points = domain->atoms.positions;
-    mesh->points = size[0] * size[1] * size[2];
-    mesh->mode_count = size[0] * size[1] * (size[2] / 2 + 1);
-    mesh->grid = (struct mesh_grid){
-        .size = {size[0], size[1], size[2]}, .order = plan->order, .tile_points = tile_points(domain, plan)};
+    /* An atom that leaves its brick ends the run, so the margin is far wider than the pair lists' buffers. */
+    if (!domain_is_alone(domain))
+        mesh->slabs = slabs_create(domain, size, plan->order, domain->plan.anchor_reach + fmax(2 * wander, 4));
+    const struct span lines =
+        mesh->slabs ? slabs_own_lines(mesh->slabs) : (struct span){0, size[1] * (size[2] / 2 + 1)};
+    mesh->grid = (struct mesh_grid){.size = {size[0], size[1], size[2]},
+                                    .order = plan->order,
+                                    .per_turn = {(float)size[0], (float)size[1], (float)size[2]},
+                                    .tile_points = tile_points(domain, plan)};
     for (int m = 0; m < plan->order; m++)
         for (int k = 0; k < plan->order; k++)
             window.coefficient[m][k] = mesh->grid.window[m][k] = (float)window.coefficient[m][k];
-    if (!device->is_gpu)
-        mesh->grid.padded = TS_DEVICE_NEW(device, float, (device->threads + 1) * padded_points(&mesh->grid));
     mesh->influence = (struct influence){
         .size = {size[0], size[1], size[2]},
+        .first_line = lines.first,
+        .lines = lines.count,
         .modes = {upload_modes(device, &window, size[0]), upload_modes(device, &window, size[1]),
                   upload_modes(device, &window, size[2])},
         .transform = upload_transform(device, &split->transform),
         .cutoff = (float)plan->cutoff,
         .factor = (float)factor,
         .box = domain->atoms.box,
-        .stored = TS_DEVICE_NEW(device, float, mesh->mode_count),
-        .tallies = comm_rank(domain->comm) == ROOT ? domain->atoms.tallies : NULL,
+        .stored = TS_DEVICE_NEW(device, float, (size_t)size[0] * lines.count),
+        .tallies = domain->atoms.tallies,
     };
-    mesh->charges = TS_DEVICE_NEW(device, int32_t, mesh->points);
-    mesh->values = TS_DEVICE_NEW(device, float, mesh->points);
-    mesh->modes = TS_DEVICE_NEW(device, struct complex_float, mesh->mode_count);
-    if (!device->is_gpu || !small_grid_suits(size))
-        mesh->fft = fft_create(device, size, mesh->values, mesh->modes);
+    (mesh->slabs ? create_brick : create_whole_grid)(mesh);
     return mesh;
 }
 
@@ -106,9 +167,10 @@ void mesh_destroy(struct mesh *mesh)
         return;
     const struct influence *influence = &mesh->influence;
     fft_destroy(mesh->fft);
+    slabs_destroy(mesh->slabs);
     TS_DEVICE_FREE(mesh->domain->device, mesh->grid.padded, (void *)influence->modes[0], (void *)influence->modes[1],
                    (void *)influence->modes[2], (void *)influence->transform, influence->stored, mesh->charges,
-                   mesh->values, mesh->modes);
+                   mesh->values, mesh->modes, mesh->brick.in_brick);
     free(mesh);
 }
 
@@ -117,37 +179,56 @@ void mesh_use_points(struct mesh *mesh, const struct point *points)
     mesh->charged_points = points;
 }
 
-void mesh_spread(struct mesh *mesh)
+static const struct point *points_on_grid(const struct mesh *mesh)
 {
-    const struct atoms *atoms = &mesh->domain->atoms;
-    TS_LAUNCH(mesh->domain->device, spread_charges, atoms->home_count,
-              &((struct spread_charges_args){mesh->grid, mesh->charged_points, mesh->charges}));
+    return mesh->slabs ? mesh->brick.in_brick : mesh->charged_points;
 }
 
-static void solve(struct mesh *mesh, const struct influence *influence)
+void mesh_start(struct mesh *mesh, bool cell_changed, enum wanted wanted)
+{
+    struct device *device = mesh->domain->device;
+    const int count = mesh->domain->atoms.home_count;
+    mesh->influence.refresh = cell_changed;
+    mesh->influence.wanted = wanted;
+    mesh->brick.positions = mesh->charged_points;
+    if (mesh->slabs)
+        TS_LAUNCH(device, enter_brick, count, &mesh->brick);
+    TS_LAUNCH(device, spread_charges, count,
+              &((struct spread_charges_args){mesh->grid, points_on_grid(mesh), mesh->charges}));
+    if (mesh->slabs)
+        slabs_start(mesh->slabs, mesh->charges, &mesh->influence);
+}
+
+void mesh_advance(struct mesh *mesh)
+{
+    if (mesh->slabs)
+        slabs_advance(mesh->slabs);
+}
+
+static void solve_whole_grid(struct mesh *mesh)
 {
     struct device *device = mesh->domain->device;
 #ifdef TS_HAVE_CUDA
     if (!mesh->fft) {
-        small_grid_solve(device, &(struct small_grid_args){*influence, mesh->charges, mesh->modes, mesh->values});
+        small_grid_solve(device, &(struct small_grid_args){mesh->influence, mesh->charges, mesh->modes, mesh->values});
         return;
     }
 #endif
-    TS_LAUNCH(device, take_charges, mesh->points / 4, &((struct take_charges_args){mesh->charges, mesh->values}));
+    TS_LAUNCH(device, take_charges, grid_points(mesh) / 4, &((struct take_charges_args){mesh->charges, mesh->values}));
     fft_forward(mesh->fft);
-    TS_LAUNCH(device, solve_modes, mesh->mode_count, &((struct solve_modes_args){*influence, mesh->modes}));
+    TS_LAUNCH(device, solve_modes, mode_count(mesh), &((struct solve_modes_args){mesh->influence, mesh->modes}));
     fft_backward(mesh->fft);
 }
 
-void mesh_add_forces(struct mesh *mesh, bool cell_changed, enum wanted wanted)
+void mesh_finish(struct mesh *mesh)
 {
     const struct atoms *atoms = &mesh->domain->atoms;
-    struct influence influence = mesh->influence;
-    influence.refresh = cell_changed;
-    influence.wanted = wanted;
-    domain_sum_int32(mesh->domain, mesh->charges, mesh->points);
-    solve(mesh, &influence);
-    struct gather_forces_args args = {mesh->grid, mesh->charged_points, mesh->values, atoms->box,
+    if (mesh->slabs)
+        while (slabs_advance(mesh->slabs))
+            continue;
+    else
+        solve_whole_grid(mesh);
+    struct gather_forces_args args = {mesh->grid, points_on_grid(mesh), mesh->potential, atoms->box,
                                       atoms->slow_forces.narrow ? atoms->slow_forces : atoms->forces};
     TS_LAUNCH(mesh->domain->device, gather_forces, atoms->home_count, &args);
 }

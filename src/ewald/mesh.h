@@ -1,4 +1,5 @@
-/* The long-range part of the Ewald sum. Each rank spreads its home atoms; all ranks sum the grid and transform it. */
+/* The long-range part of the Ewald sum. Each rank spreads its home atoms; several share the transform as slabs.h says.
+ */
 #pragma once
 
 #include "domdec/domain.h"
@@ -6,16 +7,21 @@
 
 struct mesh;
 
-/* `factor` multiplies q q / r. */
-struct mesh *mesh_create(struct domain *domain, const struct ewald_plan *plan, const struct split *split,
-                         double factor);
+/* Collective. `factor` multiplies q q / r. `wander` is how far an atom may move between searches, in Å. */
+struct mesh *mesh_create(struct domain *domain, const struct ewald_plan *plan, const struct split *split, double factor,
+                         double wander);
 void mesh_destroy(struct mesh *mesh);
+void mesh_follow_layout(struct mesh *mesh);
 
 /* From now on, reads the home atoms' positions and charges from this copy in device memory. */
 void mesh_use_points(struct mesh *mesh, const struct point *points);
 
-void mesh_spread(struct mesh *mesh);
+/* Collective, on one stream. `cell_changed` must be set on the first call too. The forces go to the slow sums if the
+   atoms have them. The energy lacks the self and background terms.
 
-/* Collective, after mesh_spread. The forces go to the slow sums if the atoms have them. `cell_changed` must be set on
-   the first call too. The energy lacks the self and background terms. */
-void mesh_add_forces(struct mesh *mesh, bool cell_changed, enum wanted wanted);
+   With several ranks, four messages lie between start and finish. mesh_advance waits for the next and answers
+   it, so that the caller can work while each travels; finishing does the stages that are left. */
+
+void mesh_start(struct mesh *mesh, bool cell_changed, enum wanted wanted);
+void mesh_advance(struct mesh *mesh);
+void mesh_finish(struct mesh *mesh);

@@ -11,6 +11,7 @@ enum { WINDOW_WIDTH = 8 };
 
 struct mesh_grid {
     int size[3], order;
+    float per_turn[3]; /* Points along the cell's edges; more than `size` if this is only a brick of the grid. */
     float window[WINDOW_WIDTH][WINDOW_WIDTH]; /* As in struct window, with zeros beyond the order. */
     int tile_points;                          /* GPU: the room for the brick of the grid that a block's atoms touch. */
     float *padded;                            /* CPU: for each thread, a grid with margins in place of wrapping. */
@@ -50,8 +51,8 @@ TS_INLINE struct grid_place grid_place_of(int32_t coordinate, int size)
 /* From the derivatives of the potential by the three s to the force on a charge. */
 TS_INLINE struct lane3 mesh_force(const struct gather_forces_args *a, lane charge, struct lane3 gradient)
 {
-    const int *size = a->grid.size;
-    gradient = lane3_multiply(gradient, lane3_set((float)size[0], (float)size[1], (float)size[2]));
+    const float *per_turn = a->grid.per_turn;
+    gradient = lane3_multiply(gradient, lane3_set(per_turn[0], per_turn[1], per_turn[2]));
     return lane3_scale(matrix_combine(a->box->reciprocal, gradient), charge * -0x1p-31f);
 }
 

@@ -59,7 +59,7 @@ static void create_groups(struct integrator *integrator, const struct system *sy
     }
     integrator->shapes = device_duplicate(device, shapes, shape_count, sizeof *shapes);
     integrator->groups =
-        term_lists_create(device, tables, GROUP_KINDS, system->topology.atom_count, system_copies(system));
+        term_lists_create(integrator->domain, CENSUS_GROUPS, tables, GROUP_KINDS, system_copies(system));
     free(shapes);
 }
 
@@ -80,7 +80,7 @@ static void create_sites(struct integrator *integrator, const struct system *sys
         TS_APPEND(tables[kind].terms, tables[kind].count, term);
     }
     integrator->sites =
-        term_lists_create(integrator->domain->device, tables, SITE_TERMS, topology->atom_count, system_copies(system));
+        term_lists_create(integrator->domain, CENSUS_SITES, tables, SITE_TERMS, system_copies(system));
 }
 
 struct integrator *integrator_create(struct domain *domain, const struct system *system, const struct groups *groups)
@@ -162,9 +162,8 @@ void integrator_configure(struct integrator *integrator, const struct system *sy
 
 void integrator_assign(struct integrator *integrator)
 {
-    struct domain *domain = integrator->domain;
-    term_lists_assign(domain->device, &integrator->groups, &domain->atoms, domain_is_alone(domain));
-    term_lists_assign(domain->device, &integrator->sites, &domain->atoms, domain_is_alone(domain));
+    term_lists_assign(integrator->domain, &integrator->groups);
+    term_lists_assign(integrator->domain, &integrator->sites);
 }
 
 static struct group_source source_of(const struct integrator *integrator)

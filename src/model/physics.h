@@ -89,6 +89,7 @@ struct physics {
     enum rigid_bonds rigid;
     bool keep_com_motion, zero_momentum;
     bool fixed_atoms, fixed_atom_forces;
+    bool test_halo;
     struct nonbonded_physics nonbonded;
     struct thermostat_physics thermostat;
     struct barostat_physics barostat;

@@ -1,4 +1,4 @@
-/* The kernels that sort a list's atoms into slots and clusters, and that check a finished search. */
+/* The kernels that sort a list's atoms into slots and clusters. */
 #pragma once
 
 #include "domdec/cell_sort.h"
@@ -10,7 +10,8 @@ struct sort_members_args {
     struct atoms atoms;
     struct cell_sort sort;
     const int32_t *type_of; /* By atom of the topology; negative for atoms that are not in this list. */
-    const uint8_t *in_pairs;
+    const uint8_t *roles_here;
+    int role;
 };
 TS_DECLARE_KERNEL(sort_members)
 
@@ -35,9 +36,4 @@ struct search_report {
     int32_t most_special, most_plain; /* Entries that a cluster had no room for. */
 };
 
-struct check_exclusions_args {
-    struct search_report *report;
-    struct status *status;
-    int32_t least, most;
-};
-TS_DECLARE_KERNEL(check_exclusions)
+

@@ -4,7 +4,7 @@ TS_INLINE void sort_members_item(const struct sort_members_args *a, int atom)
 {
     int global = a->atoms.coarse[atom].global;
     bool home = atom < a->atoms.home_count;
-    if (a->type_of[global % a->atoms.topology_atoms] >= 0 && (home || a->in_pairs[atom]))
+    if (a->type_of[global % a->atoms.topology_atoms] >= 0 && (home || a->roles_here[atom] >> a->role & 1))
         cell_sort_enter(&a->sort, atom, home ? ZONE_HOME : ZONE_HALO, a->atoms.positions[atom], global);
     else
         cell_sort_omit(&a->sort, atom);
@@ -77,12 +77,4 @@ TS_INLINE void bound_clusters_item(const struct bound_clusters_args *a, int clus
 
 TS_KERNEL(bound_clusters)
 
-TS_INLINE void check_exclusions_item(const struct check_exclusions_args *a, int item)
-{
-    int met = a->report->exclusions_met;
-    if (met < a->least || met > a->most)
-        status_raise(a->status, FAULT_EXCLUSIONS, -1, met - a->most);
-    a->report->exclusions_met = 0;
-}
 
-TS_KERNEL(check_exclusions)

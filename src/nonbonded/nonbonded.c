@@ -15,8 +15,8 @@ struct pair_set {
     struct exclusion_table exclusions;
     struct search_report *report;
     int32_t *type_of;
-    int members; /* In the whole system, as are the next. */
-    int32_t least_exclusions, most_exclusions;
+    int members;          /* In the whole system. */
+    double cluster_width; /* Å */
     int cluster_capacity;
     bool *frozen;                /* NULL unless the list has charges of frozen atoms. */
     struct point *frozen_points; /* A copy of the mirror for each zone, since the zones run side by side. */
@@ -149,6 +149,15 @@ static void allocate_entries(struct device *device, struct pair_set *set, int sp
                                     TS_DEVICE_NEW(device, struct entry_counts, clusters)};
 }
 
+static void create_sort(struct domain *domain, struct pair_set *set)
+{
+    const double width = set->cluster_width;
+    struct region region = domain_region(domain, set->plan.cutoff + set->plan.outer_buffer + domain->plan.anchor_reach);
+    set->sort = cell_sort_create(domain->device, &domain->plan.survey.cell, region,
+                                 (const double[]){width, width, width / 3}, ZONES,
+                                 set->members / comm_size(domain->comm), domain->atoms.capacity);
+}
+
 static void allocate_list(struct domain *domain, struct pair_set *set, int total)
 {
     struct device *device = domain->device;
@@ -156,10 +165,8 @@ static void allocate_list(struct domain *domain, struct pair_set *set, int total
     const struct domain_plan *plan = &domain->plan;
     double density = plan->survey.density * int_max(set->members, 1) / total, width = cbrt(CLUSTER / density);
     double reach = set->plan.cutoff + set->plan.outer_buffer;
-    struct region region =
-        layout_region(&plan->layout, &plan->survey, comm_rank(domain->comm), reach + plan->anchor_reach);
-    set->sort = cell_sort_create(device, &plan->survey.cell, region, (const double[]){width, width, width / 3}, ZONES,
-                                 set->members / comm_size(domain->comm), domain->atoms.capacity);
+    set->cluster_width = width;
+    create_sort(domain, set);
     set->cluster_capacity = int_min(domain->atoms.capacity, set->members) / CLUSTER + ZONES;
     int slots = round_up(cluster_first_slot(set->cluster_capacity), LIST_BLOCK);
     list->types = TS_DEVICE_NEW(device, int32_t, slots);
@@ -180,18 +187,22 @@ static void create_set(struct domain *domain, const struct topology *topology, i
     set->plan = plan->lists[index];
     set->forces = force_arguments(domain, topology, physics, &plan->split, &set->plan);
     int32_t *type_of = TS_NEW(int32_t, topology->atom_count);
+    bool *is_member = TS_NEW(bool, topology->atom_count);
     for (int atom = 0; atom < topology->atom_count; atom++) {
-        bool member = physics->implicit.on || (set->plan.coulomb && topology->atoms[atom].charge != 0) ||
+        is_member[atom] = physics->implicit.on || (set->plan.coulomb && topology->atoms[atom].charge != 0) ||
                       (set->plan.lj && atom_has_lj(topology, atom));
-        type_of[atom] = member ? topology->atoms[atom].lj_type + 1 : -1;
-        set->members += member * copies;
+        type_of[atom] = is_member[atom] ? topology->atoms[atom].lj_type + 1 : -1;
+        set->members += is_member[atom] * copies;
     }
-    set->most_exclusions = upload_exclusions(device, topology, type_of, &set->exclusions) * copies;
-    set->least_exclusions =
-        plan->longest_exclusion < set->plan.cutoff + set->plan.outer_buffer ? set->most_exclusions : 0;
+    double reach = set->plan.cutoff + set->plan.outer_buffer;
+    domain_import(domain, index, is_member, reach);
+    set->report = TS_DEVICE_NEW(device, struct search_report, 1);
+    int32_t exclusions = (int32_t)((uint32_t)upload_exclusions(device, topology, type_of, &set->exclusions) * copies);
+    domain_add_to_census(domain, (struct census_entry){CENSUS_EXCLUSIONS, &set->report->exclusions_met, 1,
+                                                       plan->longest_exclusion < reach ? exclusions : 0, exclusions});
     set->type_of = device_duplicate(device, type_of, topology->atom_count, sizeof *type_of);
     free(type_of);
-    set->report = TS_DEVICE_NEW(device, struct search_report, 1);
+    free(is_member);
     allocate_list(domain, set, topology->atom_count * copies);
 }
 
@@ -240,6 +251,29 @@ void nonbonded_destroy(struct nonbonded *nonbonded)
     free(nonbonded);
 }
 
+void nonbonded_follow_layout(struct nonbonded *nonbonded)
+{
+    for (struct pair_set *set = nonbonded->sets; set < nonbonded->sets + nonbonded->set_count; set++) {
+        cell_sort_destroy(nonbonded->domain->device, &set->sort);
+        create_sort(nonbonded->domain, set);
+    }
+}
+
+struct list_load nonbonded_load(const struct nonbonded *nonbonded, int index)
+{
+    const struct pair_list *list = nonbonded_list(nonbonded, index);
+    struct entry_counts *counts = TS_NEW(struct entry_counts, list->cluster_count);
+    device_download(nonbonded->domain->device, counts, list->inner.counts, list->cluster_count * sizeof *counts);
+    struct list_load load = {0, 0};
+    for (int cluster = 0; cluster < list->cluster_count; cluster++) {
+        int entries = counts[cluster].special + counts[cluster].plain;
+        load.pairs += (int64_t)CLUSTER * entries;
+        load.clusters += entries > 0;
+    }
+    free(counts);
+    return load;
+}
+
 const struct pair_list *nonbonded_list(const struct nonbonded *nonbonded, int index)
 {
     return &nonbonded->sets[index].forces.list;
@@ -264,7 +298,7 @@ void nonbonded_search(struct nonbonded *nonbonded, int index)
     const struct atoms *atoms = &domain->atoms;
     const struct pair_list *list = &set->forces.list;
     TS_LAUNCH(device, sort_members, atoms->count,
-              &((struct sort_members_args){*atoms, set->sort, set->type_of, domain->in_pairs}));
+              &((struct sort_members_args){*atoms, set->sort, set->type_of, domain->roles_here, index}));
     cell_sort_arrange(device, &set->sort, atoms->count);
     count_clusters(domain, set);
     TS_LAUNCH(device, fill_slots, atoms->count,
@@ -277,9 +311,7 @@ void nonbonded_search(struct nonbonded *nonbonded, int index)
                                        nonbonded->wander,
                                        set->report};
     TS_LAUNCH(device, search_pairs, list->cluster_count, &search);
-    domain_sum_int32(domain, &set->report->exclusions_met, 1);
-    struct check_exclusions_args check = {set->report, atoms->status, set->least_exclusions, set->most_exclusions};
-    TS_LAUNCH(device, check_exclusions, 1, &check);
+    
 }
 
 void nonbonded_make_room(struct nonbonded *nonbonded)
@@ -303,21 +335,23 @@ static void subtract_frozen_pairs(struct domain *domain, const struct pair_set *
     struct point *kept = set->frozen_points + (size_t)zone * mirror->forces.capacity;
     struct keep_fixed_charges_args keep = {
         mirror->positions, args.list.global, 1, domain->atoms.topology_atoms, set->frozen, kept};
-    TS_LAUNCH(domain->device, keep_fixed_charges, cluster_first_slot(args.first_cluster + count), &keep);
+    TS_LAUNCH(domain->device, keep_fixed_charges, cluster_first_slot(args.list.cluster_count), &keep);
     mirror->positions = kept;
     args.charge_scale = -args.charge_scale;
     args.lj = NO_LJ;
     TS_LAUNCH(domain->device, pair_forces, count, &args);
 }
 
-void nonbonded_add_forces(struct nonbonded *nonbonded, int index, enum pair_zone zone, bool prune, enum wanted wanted)
+void nonbonded_add_forces(struct nonbonded *nonbonded, int index, struct pair_piece piece, bool prune, enum wanted wanted)
 {
     struct device *device = nonbonded->domain->device;
     const struct pair_set *set = &nonbonded->sets[index];
     struct pair_forces_args args = set->forces;
     args.wanted = wanted;
-    args.first_cluster = zone == PAIRS_HOME ? 0 : args.list.home_clusters;
-    int count = (zone == PAIRS_HOME ? args.list.home_clusters : args.list.cluster_count) - args.first_cluster;
+    int first = piece.zone == PAIRS_HOME ? 0 : args.list.home_clusters;
+    int64_t clusters = (piece.zone == PAIRS_HOME ? args.list.home_clusters : args.list.cluster_count) - first;
+    args.first_cluster = first + (int)(clusters * piece.index / piece.count);
+    int count = first + (int)(clusters * (piece.index + 1) / piece.count) - args.first_cluster;
     if (prune) {
         struct prune_pairs_args pruning = {args.list, args.first_cluster,
                                            (float)(1 + set->plan.inner_buffer / set->plan.cutoff)};
@@ -325,5 +359,5 @@ void nonbonded_add_forces(struct nonbonded *nonbonded, int index, enum pair_zone
     }
     TS_LAUNCH(device, pair_forces, count, &args);
     if (set->frozen && wanted != WANT_FORCES)
-        subtract_frozen_pairs(nonbonded->domain, set, zone, count, args);
+        subtract_frozen_pairs(nonbonded->domain, set, piece.zone, count, args);
 }

@@ -38,14 +38,28 @@ void nonbonded_destroy(struct nonbonded *nonbonded);
 /* A search or nonbonded_make_room changes it. */
 const struct pair_list *nonbonded_list(const struct nonbonded *nonbonded, int index);
 
-/* Collective, after domain_repartition. A list that does not fit raises FAULT_LIST_FULL; nonbonded_make_room then
+/* After domain_follow_layout. */
+void nonbonded_follow_layout(struct nonbonded *nonbonded);
+
+/* What a step computes on this rank's list, as last pruned. It waits for the device. */
+struct list_load {
+    int64_t pairs, clusters;
+};
+struct list_load nonbonded_load(const struct nonbonded *nonbonded, int index);
+
+/* After domain_repartition. A list that does not fit raises FAULT_LIST_FULL; nonbonded_make_room then
    prepares for another try. With one rank, nothing waits for the device. */
 void nonbonded_search(struct nonbonded *nonbonded, int index);
 void nonbonded_make_room(struct nonbonded *nonbonded);
 
 /* Pairs among home atoms, or between halo and home atoms. A search must be followed by a pruning. */
 enum pair_zone { PAIRS_HOME, PAIRS_HALO };
-void nonbonded_add_forces(struct nonbonded *nonbonded, int index, enum pair_zone zone, bool prune, enum wanted wanted);
+struct pair_piece {
+    enum pair_zone zone;
+    int index, count; /* Which of how many equal pieces of the zone. */
+};
+void nonbonded_add_forces(struct nonbonded *nonbonded, int index, struct pair_piece piece, bool prune,
+                          enum wanted wanted);
 
 /* The energy and the diagonal of the virial that the LJ cutoff and switch remove, times the volume. */
 struct lj_tail {

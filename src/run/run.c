@@ -54,6 +54,8 @@ static int32_t conclude(struct run *run, bool ok, struct error *error)
         ok = check_verdict(run, error);
     if (!ok && run->phase != PHASE_STOPPED)
         return EXIT_FAILURE;
+    if (!run->options.check_only && run->team.engine)
+        team_call(&run->team, (struct call_scalars){.kind = CALL_ACCOUNT}, (struct call_data){0}, error);
     if (!run->options.check_only)
         timing_log_totals(&run->timing);
     if (run->phase == PHASE_STOPPED)

@@ -48,6 +48,9 @@ static bool perform(struct team *team, const struct call_scalars *call, const st
         break;
     case CALL_RESTORE:
         return engine_restore(engine, data->bytes, call->size, error);
+    case CALL_ACCOUNT:
+        engine_account(engine, stdout);
+        break;
     case CALL_DESTROY:
         if (engine)
             engine_destroy(engine);

@@ -26,6 +26,7 @@ enum call_kind {
     CALL_DEVICE_POSITIONS,
     CALL_SAVE,
     CALL_RESTORE,
+    CALL_ACCOUNT,
     CALL_DESTROY, /* Also ends team_serve. */
 };
 

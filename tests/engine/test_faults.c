@@ -138,12 +138,12 @@ static void damaged_progress_is_refused(void **state)
 static void damaged_plan_is_made_again(void **state)
 {
 #define AT(field) offsetof(struct saved_start, plan.field)
-    static const size_t offsets[] = {AT(domain.survey.cell),    AT(domain.survey.density),
-                                     AT(domain.layout.domains), AT(domain.layout.cut),
-                                     AT(domain.pair_reach),     AT(domain.headroom),
-                                     AT(nonbonded.list_count),  AT(nonbonded.lists[0].cutoff),
-                                     AT(ewald.terms),           AT(ewald.size),
-                                     AT(prune_interval),        AT(ewald.split_weights)};
+    static const size_t offsets[] = {AT(domain.survey.cell),   AT(domain.survey.density),
+                                     AT(layout.ranks),         AT(layout.cuts),
+                                     AT(domain.pair_reach),    AT(domain.headroom),
+                                     AT(nonbonded.list_count), AT(nonbonded.lists[0].cutoff),
+                                     AT(ewald.terms),          AT(ewald.size),
+                                     AT(prune_interval),       AT(ewald.split_weights)};
     struct rig rig = rig_start(state, liquid(SOLVENT_SETTLED));
     double potential = rig_measure(&rig).potential;
     void *saved = NULL;

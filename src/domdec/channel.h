@@ -1,0 +1,32 @@
+/* A one-way path for the messages of a step, between device buffers. Ranks of a node write straight into each other's
+   inboxes; the others use MPI, from device memory if it is CUDA-aware and else through pinned memory.
+
+   An inbox has room for one round. So channels come in pairs with opposite routes, which take turns: the reply on one
+   shows that the message on the other has been used. */
+#pragma once
+
+#include "comm/comm.h"
+#include "device/meter.h"
+
+struct channel;
+
+/* Creating is not collective, but all the rest is. */
+struct channel *channel_create(struct comm *comm, struct meter *meter);
+void channel_destroy(struct channel *channel);
+
+/* Items of one message, within an array. */
+struct span {
+    int32_t first, count;
+};
+
+/* Both arrays have a span for each rank, the caller included. It waits for the current stream, after which nothing may
+   still read the old inbox, and returns the new one. */
+void *channel_route(struct channel *channel, const struct span *sent, const struct span *received, size_t largest_item);
+
+/* Both work on the current stream, and `items` must stay as they are in between. The host waits for a GPU only if
+   some message goes through MPI. */
+void channel_send(struct channel *channel, const void *items, size_t item_size);
+void channel_receive(struct channel *channel);
+
+/* How many inboxes of other ranks are open. Not collective. */
+int channel_peer_count(const struct channel *channel);
