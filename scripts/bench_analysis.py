@@ -185,11 +185,13 @@ class Bench:
             line += f", {100 * flops * points * work / each / self.peak:.0f}% of the peak at {flops} flops a pair"
         print(line)
 
-    def maps(self, atoms: int, potential_frames: int, ligand_frames: int) -> None:
-        system = write_system(self.folder, atoms, potential_frames, 0.1)
+    def potential(self, atoms: int, direct_frames: int, periodic_frames: int) -> None:
+        system = write_system(self.folder, atoms, direct_frames, 0.1)
         self.grid("potential, direct", system, atoms, COULOMB_FLOPS, "--spacing", 0.5 if self.gpu else 1)
-        system = write_system(self.folder, atoms, ligand_frames, 0.1)
-        self.grid("potential, periodic", system, 0, 0, "--periodic")
+        self.grid("potential, periodic", write_system(self.folder, atoms, periodic_frames, 0.1), 0, 0, "--periodic")
+
+    def ligand(self, atoms: int, frames: int) -> None:
+        system = write_system(self.folder, atoms, frames, 0.1)
         parameters, probe = self.folder / "gas.prm", self.folder / "probe.txt"
         ligand = ["--parameters", parameters, "--padding", 0]
         parameters.write_text("* gas\n*\nNONBONDED\nC 0 -0.1 1.5\nEND\n")
@@ -206,11 +208,11 @@ class Bench:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path, help="the tessera binary, in its build folder")
-    parser.add_argument("jobs", nargs="*", help="matrix, rmsd, rdf, maps or kernels (default: all)")
+    parser.add_argument("jobs", nargs="*", help="matrix, rmsd, rdf, potential, ligand or kernels (default: all)")
     parser.add_argument("--device", choices=["cpu", "gpu"], default="cpu")
     parser.add_argument("--peak", type=float, default=67, help="the GPU's float32 TFLOP/s (default: an H100 SXM's)")
     args = parser.parse_intermixed_args()
-    gpu, jobs = args.device == "gpu", args.jobs or ["matrix", "rmsd", "rdf", "maps", "kernels"]
+    gpu, jobs = args.device == "gpu", args.jobs or ["matrix", "rmsd", "rdf", "potential", "ligand", "kernels"]
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(args.program.resolve(), gpu, Path(folder), 1e12 * args.peak)
         if "matrix" in jobs:
@@ -223,8 +225,10 @@ def main() -> None:
         elif "rdf" in jobs:
             bench.rdf(1000, 100, RDF_PEERS)
             bench.rdf(10000, 20, {"MDAnalysis": RDF_PEERS["MDAnalysis"]})
-        if "maps" in jobs:
-            bench.maps(*((20000, 100, 20) if gpu else (3341, 5, 1)))
+        if "potential" in jobs:
+            bench.potential(*((20000, 100, 20) if gpu else (3341, 5, 1)))
+        if "ligand" in jobs:
+            bench.ligand(*((20000, 60) if gpu else (3341, 1)))
         if "kernels" in jobs:
             kernels = bench.program.parent / "tests/bin/bench_pairs"
             print(bench.run(kernels, args.device, 20000 if gpu else 2048, 3341)[1], end="")

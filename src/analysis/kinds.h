@@ -39,7 +39,7 @@
     MAP_OPTIONS
 
 #define LIGAND_MAP_OPTIONS \
-    {"--probe", "PROBE", "oxygen, xenon, or a file with x y z epsilon Rmin/2 for each atom"}, \
+    {"--probe", "PROBE", "xenon, oxygen, carbon-monoxide, nitric-oxide, or a file of x y z epsilon Rmin/2 or x y z TYPE"}, \
     {"--parameters", "FILE", "CHARMM or X-PLOR parameters, if the topology has none; may be repeated"}, \
     {"--temperature", "T", "In K (default: 300)"}, \
     {"--orientations", "N", "Orientations of a probe with several atoms (default: 24)"}, \

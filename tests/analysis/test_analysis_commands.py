@@ -85,6 +85,31 @@ class AnalysisCommands(CommandTest):
         for other in maps[1:]:  # The files hold their parameters to six digits, and radii enter to the twelfth power.
             assert_allclose(other, maps[0], rtol=1e-4, atol=1e-4)
 
+    def ligand_map(self, probe, *words):
+        Path("probe").write_text(probe)
+        self.tessera("ligand-map", "--probe", "probe", *SMALL_GRID, "-o", "map.h5", "0.coor", "--top", *words)
+        return largest_dataset("map.h5")
+
+    def test_a_typed_probe_takes_its_well_and_its_nbfix(self):
+        Path("probe.prm").write_text("* probe\n*\nNONBONDED\nXX 0 -0.09 0.5\nYY 0 -0.25 1.2\nEND\n")
+        typed, as_numbers = "0 0 0 XX\n1 0 0 YY\n", "0 0 0 0.09 0.5\n1 0 0 0.25 1.2\n"
+        files = [PSF, "--parameters", PARAMETERS, "probe.prm"]
+        assert_allclose(self.ligand_map(typed, *files), self.ligand_map(as_numbers, *files), rtol=1e-6)
+        # Among atoms of the type OW alone, the NBFIX equals a probe of twice the root of epsilon and 0.3 Å more.
+        Path("fixed.prm").write_text("* fix\n*\nNONBONDED\nOW 0 -0.04 1.0\nNBFIX\nXX OW -0.12 1.8\nEND\n")
+        files += ["fixed.prm", "--select", "type OW"]
+        fixed = self.ligand_map(typed, *files)
+        assert_allclose(fixed, self.ligand_map("0 0 0 0.36 0.8\n1 0 0 0.25 1.2\n", *files), rtol=1e-5, atol=1e-5)
+        self.assertGreater(np.abs(fixed - self.ligand_map(as_numbers, *files)).max(), 0.1)
+
+    def test_a_typed_probe_takes_the_pairs_of_a_topology(self):
+        from_files = self.ligand_map("0 0 0 OW\n", PSF, "--parameters", PARAMETERS)
+        assert_allclose(self.ligand_map("0 0 0 OW\n", SYSTEMS / "peptide.top.gz"), from_files, rtol=1e-4, atol=1e-4)
+        Path("probe").write_text("0 0 0 ZZ\n")
+        words = ["ligand-map", "--probe", "probe", "-o", "out.h5", "0.coor", "--top"]
+        self.assert_refused('"ZZ" of the probe', *words, PSF, "--parameters", PARAMETERS)
+        self.assert_refused('type "ZZ"', *words, SYSTEMS / "peptide.top.gz")
+
     def test_every_topology_gives_the_same_selection(self):
         text = "(backbone or water and oxygen and numbonds > 1) and within 5 of resname GLU"
         found = [

@@ -117,7 +117,7 @@ static double direct_free_energy(const struct sample *sample, const struct probe
         for (int atom = 0; atom < probe->atom_count; atom++)
             add_probe_atom(sample,
                            dvec3_add(dvec3_add(point, shift), probe_turned_atom(probe, atom, i / 8, orientations)),
-                           probe->wells[atom], &trial);
+                           probe->kinds[probe->atom_kinds[atom]].well, &trial);
         sum += exp(-fmin(trial.energy / kt, 40));
         doubt += trial.energy / kt < 41 ? exp(-trial.energy / kt) * trial.doubt / kt : 0;
     }
@@ -154,6 +154,7 @@ static void ligand_map_equals_the_direct_sum(void **state)
         fixture_file(*state, "probe", "# x y z epsilon Rmin/2\n0 0 0 -0.15 0.9\n1 0 0 0.05 0.5\n\n0 1.2 0.3 0.1 0.7\n");
     compare_ligand_map(*state, (struct sample_recipe){.size = {11, 11, 11}, .open_axes = 3}, "xenon", 3);
     compare_ligand_map(*state, (struct sample_recipe){.size = {11, 12, 10}, .open_axes = 1}, "oxygen", 29);
+    compare_ligand_map(*state, (struct sample_recipe){.size = {11, 12, 10}, .open_axes = 1}, "carbon-monoxide", 59);
     compare_ligand_map(*state, (struct sample_recipe){.size = {11, 12, 10}, .shear = 0.3}, bent, 53);
     free(bent);
 }
