@@ -13,6 +13,7 @@ enum fault {
     FAULT_CONSTRAINT, /* A rigid group could not be restored. */
     FAULT_SPEED,      /* An atom moved too far. For these two, an update gives its step parity plus 1 as the detail. */
     FAULT_CELL,       /* The barostat tried to change the cell too fast. */
+    FAULT_STRAY,      /* Between two searches, an atom left the part of the mesh that its rank holds. */
     FAULT_HALO,       /* The self-test found a halo atom that differs from its original. */
 };
 

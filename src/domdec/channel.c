@@ -30,6 +30,7 @@ struct channel {
     struct comm *comm;
     struct meter *meter;
     struct device *device;
+    int group; /* Of ranks on the node that try to share memory. */
     size_t largest_item, item_size;
     uint64_t round;
     struct peer own, *peers; /* The second by rank on the node. */
@@ -47,8 +48,7 @@ struct channel {
     size_t pinned_bytes;
 };
 
-/* The ranks of a node, in groups of this many, try to share memory: all, unless TESSERA_PEERS says less. */
-static int channel_peer_group(const struct comm *comm)
+static int peer_group(const struct comm *comm)
 {
     const char *wanted = getenv("TESSERA_PEERS");
     long group = wanted ? strtol(wanted, NULL, 10) : 0;
@@ -62,6 +62,7 @@ struct channel *channel_create(struct comm *comm, struct meter *meter)
     *channel = (struct channel){.comm = comm,
                                 .meter = meter,
                                 .device = meter->device,
+                                .group = peer_group(comm),
 
                                 .peers = TS_NEW(struct peer, node),
                                 .deliveries = TS_DEVICE_NEW(meter->device, struct delivery, node),
@@ -71,14 +72,9 @@ struct channel *channel_create(struct comm *comm, struct meter *meter)
     return channel;
 }
 
-static bool has_peers(const struct channel *channel)
-{
-    return channel_peer_group(channel->comm) > 1;
-}
-
 static void free_inbox(const struct channel *channel, const struct peer *own)
 {
-    if (has_peers(channel))
+    if (channel->group > 1)
         peer_free(own->block, &own->inbox.handle);
     else
         device_free(channel->device, own->block);
@@ -132,7 +128,7 @@ static struct peer reserve_inbox(struct channel *channel, const struct span *rec
     bytes += bytes / 4;
     own->inbox.generation++;
     own->inbox.handle.bytes = (int64_t)bytes;
-    own->block = has_peers(channel) ? peer_allocate(channel->device, bytes, &own->inbox.handle)
+    own->block = channel->group > 1 ? peer_allocate(channel->device, bytes, &own->inbox.handle)
                                     : device_allocate(channel->device, bytes, 1);
     return old;
 }
@@ -141,7 +137,7 @@ static struct peer reserve_inbox(struct channel *channel, const struct span *rec
 static bool *meet_peers(struct channel *channel, const struct span *sent, const struct span *received)
 {
     struct comm *comm = channel->comm;
-    int node = comm_size_on_node(comm), self = comm_rank_on_node(comm), group = channel_peer_group(comm);
+    int node = comm_size_on_node(comm), self = comm_rank_on_node(comm), group = channel->group;
     struct inbox_notice *told = TS_NEW(struct inbox_notice, node), *heard = TS_NEW(struct inbox_notice, node);
     bool *reaches = TS_NEW(bool, node), *reached_by = TS_NEW(bool, node);
     for (int member = 0; member < node; member++) {

@@ -1,5 +1,6 @@
 /* A one-way path for the messages of a step, between device buffers. Ranks of a node write straight into each other's
    inboxes; the others use MPI, from device memory if it is CUDA-aware and else through pinned memory.
+   TESSERA_PEERS=N splits a node into groups of N ranks, between which MPI is used.
 
    An inbox has room for one round. So channels come in pairs with opposite routes, which take turns: the reply on one
    shows that the message on the other has been used. */

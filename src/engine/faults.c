@@ -55,6 +55,8 @@ static bool explain(const struct engine *engine, const struct status *status, st
         return error_append(error, "%s, or an atom held rigidly to it, is moving too fast. %s.", atom.text, remedy);
     case FAULT_CENSUS:
         return explain_census(status->fault_detail, remedy, error);
+    case FAULT_STRAY:
+        return error_append(error, "%s is moving so fast that it outran its rank's domain. %s.", atom.text, remedy);
     case FAULT_HALO:
         return error_append(error, "a rank's copy of %s differs from the original. %s", atom.text, machine_remedy);
     case FAULT_TERM:

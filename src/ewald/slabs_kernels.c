@@ -47,7 +47,7 @@ TS_INLINE void enter_brick_item(const struct enter_brick_args *a, int atom)
     for (int k = 0; k < 3; k++) {
         uint32_t along = (uint32_t)point_at(position, k) - a->axis[k].start;
         if (along > a->axis[k].furthest) {
-            status_raise(a->status, FAULT_SPEED, a->coarse[atom].global, 0);
+            status_raise(a->status, FAULT_STRAY, a->coarse[atom].global, 0);
             along = 0;
         }
         fraction[k] = (int32_t)(along * a->axis[k].stretch >> 32);

@@ -222,3 +222,9 @@ void assert_geometry_holds(struct rig *rig)
     }
     reference_clear(&reference);
 }
+
+void assert_says(const struct error *error, const char *words)
+{
+    if (!strstr(error->message, words))
+        fail_msg("\"%s\" is missing from \"%s\"", words, error->message);
+}

@@ -46,3 +46,5 @@ void assert_matches_reference(struct rig *rig, enum comparison comparison);
 
 /* Constraints, and the bonds that rigidBonds holds, have their lengths; virtual sites are in place. */
 void assert_geometry_holds(struct rig *rig);
+
+void assert_says(const struct error *error, const char *words);

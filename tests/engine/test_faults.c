@@ -16,12 +16,6 @@ static struct sample liquid(enum sample_solvent solvent)
     return sample;
 }
 
-static void assert_says(const struct error *error, const char *words)
-{
-    if (!strstr(error->message, words))
-        fail_msg("\"%s\" is missing from \"%s\"", words, error->message);
-}
-
 /* The message must name one of the atoms from CULPRIT on, if `suspects` counts any. Stops the rig. */
 static void assert_blows_up(struct rig *rig, int suspects, const char *cause, const char *remedy)
 {
