@@ -12,7 +12,8 @@
 
 struct force_sums {
     /* On the GPU, three planes of `capacity` (rows of four make atomics up to twice as slow on an H100).
-       On the CPU, rows of four, and a copy of all rows for each thread. */
+       On the CPU, rows of four, a copy of all rows for each thread, and then each copy's flags. Only the first copy is
+       ever read: domain_fold_forces adds the others to it. */
     int32_t *narrow;
     int64_t *wide; /* Rows of three. */
     int capacity, copies;
@@ -21,11 +22,40 @@ struct force_sums {
     struct status *status;
 };
 
+/* A CPU thread opens a block of slots before it adds to it, and only open blocks are folded. */
+enum { FORCE_BLOCK = 32 };
+
+TS_INLINE int32_t *force_rows(const struct force_sums *sums, int copy)
+{
+    return sums->narrow + (size_t)4 * copy * sums->capacity;
+}
+
+TS_INLINE size_t force_flag_bytes(int capacity)
+{
+    return round_up(divide_up(capacity, FORCE_BLOCK), 64);
+}
+
+TS_INLINE uint8_t *force_open_flags(const struct force_sums *sums, int copy)
+{
+    return (uint8_t *)force_rows(sums, sums->copies) + copy * force_flag_bytes(sums->capacity);
+}
+
+TS_RARE void force_open_block(const struct force_sums *sums, int copy, int block)
+{
+    force_open_flags(sums, copy)[block] = 1;
+    if (copy > 0)
+        memset(force_rows(sums, copy) + (size_t)4 * FORCE_BLOCK * block, 0, sizeof(int32_t[FORCE_BLOCK][4]));
+}
+
 TS_INLINE void force_add_narrow(const struct force_sums *sums, int copy, ilane slot, int live, ilane x, ilane y,
                                 ilane z)
 {
     if (!TS_ON_GPU) {
-        lane_store_fields(sums->narrow + (size_t)4 * copy * sums->capacity, slot, live, true, x, y, z, z);
+        const uint8_t *open = force_open_flags(sums, copy);
+        for (int l = 0; copy > 0 && l < live; l++)
+            if (!open[(unsigned)ilane_at(slot, l) / FORCE_BLOCK])
+                force_open_block(sums, copy, ilane_at(slot, l) / FORCE_BLOCK);
+        lane_store_fields(force_rows(sums, copy), slot, live, true, x, y, z, z);
     } else if (live > 0) {
         int32_t *sum = sums->narrow + ilane_at(slot, 0);
         shared_add_int32(sum, ilane_at(x, 0));
@@ -57,10 +87,16 @@ TS_OUTLINE void force_add_wide_lanes(const struct force_sums *sums, ilane slot, 
             force_add_wide(sums, ilane_at(slot, l), lane_at(x, l), lane_at(y, l), lane_at(z, l), term);
 }
 
+/* False for NaN too. */
+TS_INLINE lane_mask force_fits_narrow(struct lane3 f)
+{
+    return lane_abs(f.x) + lane_abs(f.y) + lane_abs(f.z) < NARROW_LIMIT;
+}
+
 /* Adds a force that is already in FORCE_UNITS. `copy` is thread_copy(); `term` names the energy term in a fault. */
 TS_INLINE void force_add_units(const struct force_sums *sums, int copy, ilane slot, int live, struct lane3 f, int term)
 {
-    lane_mask fits = lane_abs(f.x) + lane_abs(f.y) + lane_abs(f.z) < NARROW_LIMIT;
+    lane_mask fits = force_fits_narrow(f);
     if (__builtin_expect(lane_bits(fits) != (1U << LANES) - 1, 0)) {
         force_add_wide_lanes(sums, slot, ~lane_bits(fits) & ((1U << live) - 1), f.x, f.y, f.z, term);
         if (LANES == 1)
@@ -79,23 +115,20 @@ TS_OUTLINE void force_add(const struct force_sums *sums, ilane slot, int live, s
 TS_INLINE void force_collect(const struct force_sums *sums, ilane slot, int live, bool clear, struct lane_rows *total)
 {
     const struct lane_rows none = {ilane_set(0), ilane_set(0), ilane_set(0), ilane_set(0)};
-    for (int copy = 0; copy < (TS_ON_GPU ? 1 : sums->copies); copy++) {
-        struct lane_rows part;
-        if (TS_ON_GPU) {
-            int32_t *x = sums->narrow + ilane_at(slot, 0), *y = x + sums->capacity, *z = y + sums->capacity;
-            part.x = ilane_set(*x), part.y = ilane_set(*y), part.z = ilane_set(*z), part.w = none.w;
-            if (clear)
-                *x = *y = *z = 0;
-        } else {
-            int32_t *rows = sums->narrow + (size_t)4 * copy * sums->capacity;
-            part = lane_load_rows(rows, slot);
-            if (clear)
-                lane_store_rows(rows, slot, live, none);
-        }
-        total->x = ilane_wrapping_add(total->x, part.x);
-        total->y = ilane_wrapping_add(total->y, part.y);
-        total->z = ilane_wrapping_add(total->z, part.z);
+    struct lane_rows part;
+    if (TS_ON_GPU) {
+        int32_t *x = sums->narrow + ilane_at(slot, 0), *y = x + sums->capacity, *z = y + sums->capacity;
+        part.x = ilane_set(*x), part.y = ilane_set(*y), part.z = ilane_set(*z), part.w = none.w;
+        if (clear)
+            *x = *y = *z = 0;
+    } else {
+        part = lane_load_rows(sums->narrow, slot);
+        if (clear)
+            lane_store_rows(sums->narrow, slot, live, none);
     }
+    total->x = ilane_wrapping_add(total->x, part.x);
+    total->y = ilane_wrapping_add(total->y, part.y);
+    total->z = ilane_wrapping_add(total->z, part.z);
 }
 
 TS_INLINE void force_clear(const struct force_sums *sums, ilane slot, int live)

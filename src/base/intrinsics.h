@@ -113,6 +113,15 @@ TS_INLINE int thread_copy(void)
 #endif
 }
 
+TS_INLINE int thread_count(void)
+{
+#if defined(_OPENMP) && !defined(__CUDACC__)
+    return omp_get_num_threads();
+#else
+    return 1;
+#endif
+}
+
 TS_INLINE int32_t round_to_int32(float value)
 {
 #ifdef __CUDA_ARCH__

@@ -44,7 +44,7 @@ TS_INLINE void lane_transpose_quads(ilane v[4])
         v[k] = (ilane){rows[0][k], rows[1][k], rows[2][k], rows[3][k]};
 }
 
-TS_INLINE ilane lane_join_quads(const lane_quad *rows, ilane index, int k)
+TS_INLINE ilane lane_join_quads(const lane_quad *rows, const int32_t *index, int k)
 {
     return (ilane)rows[index[k]];
 }
@@ -54,8 +54,14 @@ TS_INLINE lane_quad lane_quad_at(ilane v, int quad)
     return (lane_quad)v;
 }
 
-/* Takes each index modulo LANES. */
-TS_INLINE lane lane_permute(lane values, ilane index)
+/* Stores the lanes whose bits are set, without gaps, and returns their number. It may write LANES words. */
+TS_INLINE int ilane_store_chosen(int32_t *to, ilane values, unsigned chosen)
 {
-    return (lane){values[index[0] & 3], values[index[1] & 3], values[index[2] & 3], values[index[3] & 3]};
+    int count = 0;
+    TS_UNROLL
+    for (int l = 0; l < LANES; l++) {
+        to[count] = values[l];
+        count += (int)(chosen >> l & 1);
+    }
+    return count;
 }

@@ -161,20 +161,25 @@ TS_INLINE lane lane_abs(lane a)
     return (lane)((ilane)a & INT32_MAX);
 }
 
-/* Lane l is row l / 4 of the vector that holds rows l % 4, l % 4 + 4, ... */
-TS_INLINE void lane_load_fields(const void *rows, ilane index, ilane *x, ilane *y, ilane *z, ilane *w)
+/* The compiler would take the lanes out of a register one by one, which is slower than a detour through memory. */
+TS_INLINE void ilane_spill(ilane a, int32_t values[LANES])
 {
-    ilane v[4];
-    TS_UNROLL
-    for (int k = 0; k < 4; k++)
-        v[k] = lane_join_quads(rows, index, k);
-    lane_transpose_quads(v);
-    *x = v[0], *y = v[1], *z = v[2], *w = v[3];
+    memcpy(values, &a, sizeof a);
+    __asm__("" : "+m"(*(int32_t(*)[LANES])values));
 }
 
-TS_INLINE void lane_store_fields(void *rows, ilane index, int live, bool add, ilane x, ilane y, ilane z, ilane w)
+/* The fields of the 16-byte rows that `index` lists. Before the transposition, vector k holds rows k, k + 4, ... */
+TS_INLINE void lane_load_listed(const void *rows, const int32_t index[LANES], ilane fields[4])
 {
-    ilane v[4] = {x, y, z, w};
+    TS_UNROLL
+    for (int k = 0; k < 4; k++)
+        fields[k] = lane_join_quads(rows, index, k);
+    lane_transpose_quads(fields);
+}
+
+TS_INLINE void lane_store_listed(void *rows, const int32_t index[LANES], int live, bool add, const ilane fields[4])
+{
+    ilane v[4] = {fields[0], fields[1], fields[2], fields[3]};
     lane_transpose_quads(v);
     TS_UNROLL
     for (int l = 0; l < LANES; l++) {
@@ -185,4 +190,48 @@ TS_INLINE void lane_store_fields(void *rows, ilane index, int live, bool add, il
             value += *row;
         *row = value;
     }
+}
+
+/* The same for rows that follow each other. */
+TS_INLINE void lane_load_run(const void *rows, ilane fields[4])
+{
+    const int32_t ramp[LANES] = EACH_QUAD(0, 1, 2, 3);
+    lane_load_listed(rows, ramp, fields);
+}
+
+TS_INLINE void lane_store_run(void *rows, int live, bool add, const ilane fields[4])
+{
+    const int32_t ramp[LANES] = EACH_QUAD(0, 1, 2, 3);
+    lane_store_listed(rows, ramp, live, add, fields);
+}
+
+TS_INLINE void lane_load_fields(const void *rows, ilane index, ilane *x, ilane *y, ilane *z, ilane *w)
+{
+    int32_t listed[LANES];
+    ilane v[4];
+    ilane_spill(index, listed);
+    lane_load_listed(rows, listed, v);
+    *x = v[0], *y = v[1], *z = v[2], *w = v[3];
+}
+
+TS_INLINE void lane_store_fields(void *rows, ilane index, int live, bool add, ilane x, ilane y, ilane z, ilane w)
+{
+    int32_t listed[LANES];
+    ilane_spill(index, listed);
+    lane_store_listed(rows, listed, live, add, (const ilane[]){x, y, z, w});
+}
+
+typedef float float_quad __attribute__((vector_size(16), may_alias, aligned(4)));
+
+/* The sums of four vectors. */
+TS_INLINE float_quad lane_sum_each(lane a, lane b, lane c, lane d)
+{
+    ilane v[4] = {(ilane)a, (ilane)b, (ilane)c, (ilane)d};
+    lane_transpose_quads(v);
+    ilane quads = (ilane)(((lane)v[0] + (lane)v[1]) + ((lane)v[2] + (lane)v[3]));
+    float_quad sums = (float_quad)lane_quad_at(quads, 0);
+    TS_UNROLL
+    for (int quad = 1; quad < LANES / 4; quad++)
+        sums += (float_quad)lane_quad_at(quads, quad);
+    return sums;
 }

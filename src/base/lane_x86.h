@@ -47,7 +47,7 @@ TS_INLINE ilane lane_round(lane a)
     return (ilane)_mm512_cvtps_epi32(a);
 }
 
-TS_INLINE ilane lane_join_quads(const lane_quad *rows, ilane index, int k)
+TS_INLINE ilane lane_join_quads(const lane_quad *rows, const int32_t *index, int k)
 {
     __m512i joined = _mm512_castsi128_si512((__m128i)rows[index[k]]);
     joined = _mm512_inserti32x4(joined, (__m128i)rows[index[k + 4]], 1);
@@ -63,9 +63,10 @@ TS_INLINE lane_quad lane_quad_at(ilane v, int quad)
                                    : _mm512_extracti32x4_epi32((__m512i)v, 3));
 }
 
-TS_INLINE lane lane_permute(lane values, ilane index)
+TS_INLINE int ilane_store_chosen(int32_t *to, ilane values, unsigned chosen)
 {
-    return _mm512_permutexvar_ps((__m512i)index, values);
+    _mm512_storeu_si512(to, _mm512_mask_compress_epi32((__m512i)values, (__mmask16)chosen, (__m512i)values));
+    return __builtin_popcount(chosen);
 }
 #else
 TS_INLINE lane lane_rough_rsqrt(lane a)
@@ -83,7 +84,7 @@ TS_INLINE ilane lane_round(lane a)
     return (ilane)_mm256_cvtps_epi32(a);
 }
 
-TS_INLINE ilane lane_join_quads(const lane_quad *rows, ilane index, int k)
+TS_INLINE ilane lane_join_quads(const lane_quad *rows, const int32_t *index, int k)
 {
     return (ilane)_mm256_set_m128i((__m128i)rows[index[k + 4]], (__m128i)rows[index[k]]);
 }
@@ -93,9 +94,21 @@ TS_INLINE lane_quad lane_quad_at(ilane v, int quad)
     return (lane_quad)(quad == 0 ? _mm256_castsi256_si128((__m256i)v) : _mm256_extracti128_si256((__m256i)v, 1));
 }
 
-TS_INLINE lane lane_permute(lane values, ilane index)
+/* The places of a byte's set bits, a hexadecimal digit each. */
+#define SET_BITS_1(places) (places), (places) << 4
+#define SET_BITS_2(places) SET_BITS_1(places), SET_BITS_1((places) << 4 | 1)
+#define SET_BITS_3(places) SET_BITS_2(places), SET_BITS_2((places) << 4 | 2)
+#define SET_BITS_4(places) SET_BITS_3(places), SET_BITS_3((places) << 4 | 3)
+#define SET_BITS_5(places) SET_BITS_4(places), SET_BITS_4((places) << 4 | 4)
+#define SET_BITS_6(places) SET_BITS_5(places), SET_BITS_5((places) << 4 | 5)
+#define SET_BITS_7(places) SET_BITS_6(places), SET_BITS_6((places) << 4 | 6)
+
+TS_INLINE int ilane_store_chosen(int32_t *to, ilane values, unsigned chosen)
 {
-    return _mm256_permutevar8x32_ps(values, (__m256i)index);
+    static const uint32_t places[256] = {SET_BITS_7(0U), SET_BITS_7(7U)};
+    ulane from = (ulane)ilane_set((int32_t)places[chosen]) >> (ulane){0, 4, 8, 12, 16, 20, 24, 28};
+    _mm256_storeu_si256((__m256i *)to, _mm256_permutevar8x32_epi32((__m256i)values, (__m256i)from));
+    return __builtin_popcount(chosen);
 }
 #endif
 

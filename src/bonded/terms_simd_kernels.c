@@ -195,4 +195,4 @@ TS_INLINE void bonded_forces_item(const struct bonded_forces_args *a, int item)
         compute(a, &term, TERM_BOND, 2, term.kind == TERM_BOND ? ENERGY_BOND : ENERGY_ANGLE);
 }
 
-TS_LANE_KERNEL(bonded_forces)
+TS_TERM_KERNEL(bonded_forces, terms)

@@ -32,6 +32,7 @@ struct device *device_create(enum device_kind kind, int gpu, int threads, struct
         ON_GPU(cuda_open(device, gpu % gpus));
     } else {
         device->threads = threads > 0 ? threads : omp_get_max_threads();
+        device->profile = profile_create();
         snprintf(device->name, sizeof device->name, "CPU (%s, %d thread%s)", isa_name(device->isa), device->threads,
                  device->threads == 1 ? "" : "s");
     }
@@ -42,6 +43,7 @@ void device_destroy(struct device *device)
 {
     if (!device)
         return;
+    profile_print_and_destroy(device->profile);
     device_free_all(device, device->scratch, STREAM_COUNT);
     if (device->is_gpu)
         ON_GPU(cuda_close(device));

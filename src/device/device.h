@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/isa.h"
+#include "device/profile.h"
 
 TS_BEGIN_C
 
@@ -26,6 +27,7 @@ struct device {
     enum stream current;
     bool can_overlap, overlap_next;
     size_t scratch_bytes;
+    struct profile *profile;
 };
 
 /* 0 without a driver, or in a build without CUDA. */

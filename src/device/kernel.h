@@ -18,10 +18,14 @@
     void name##_gpu(struct device *device, int count, const struct name##_args *args); \
     TS_END_C
 
+#define TS_LAUNCH_ON_CPU(device, name, count, args) \
+    (profile_start((device)->profile), name##_cpu(device, count, args), \
+     profile_stop((device)->profile, #name, (device)->current))
 #ifdef TS_HAVE_CUDA
-#define TS_LAUNCH(device, name, count, args) ((device)->is_gpu ? name##_gpu : name##_cpu)(device, count, args)
+#define TS_LAUNCH(device, name, count, args) \
+    ((device)->is_gpu ? name##_gpu(device, count, args) : TS_LAUNCH_ON_CPU(device, name, count, args))
 #else
-#define TS_LAUNCH(device, name, count, args) name##_cpu(device, count, args)
+#define TS_LAUNCH(device, name, count, args) TS_LAUNCH_ON_CPU(device, name, count, args)
 #endif
 
 #ifdef __CUDACC__
@@ -47,14 +51,15 @@
 #define TS_LANE_KERNEL(name) TS_KERNEL(name)
 #else
 #define TS_PRAGMA(words) _Pragma(#words)
-#define TS_FOR_ITEMS(chunk) \
-    TS_PRAGMA(omp parallel for schedule(static, chunk) num_threads(device->threads) firstprivate(copy) if (count > 256))
+#define TS_IN_PARALLEL(clauses) \
+    TS_PRAGMA(omp parallel clauses num_threads(device->threads) firstprivate(copy) if (count > 256))
 
+/* Each thread takes one stretch of the items, and so much the same atoms in every kernel. */
 #define TS_KERNEL(name) \
     void name##_cpu(struct device *device, int count, const struct name##_args *args) \
     { \
         const struct name##_args copy = *args; \
-        TS_FOR_ITEMS(128) \
+        TS_IN_PARALLEL(for schedule(static)) \
         for (int item = 0; item < count; item++) \
             name##_item(&copy, item); \
     }
@@ -63,7 +68,7 @@
     void TS_SIMD_NAME(name##_cpu)(struct device * device, int count, const struct name##_args *args) \
     { \
         const struct name##_args copy = *args; \
-        TS_FOR_ITEMS(16) \
+        TS_IN_PARALLEL(for schedule(static, 16)) \
         for (int item = 0; item < count; item += LANES) \
             name##_item(&copy, item); \
     } \

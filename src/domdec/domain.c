@@ -2,13 +2,15 @@
 
 #include "base/memory.h"
 #include "domdec/exchange.h"
+#include "domdec/fold.h"
 #include "domdec/partition.h"
 
 #include <stdlib.h>
 
 static size_t narrow_words(const struct device *device, int capacity)
 {
-    return (size_t)capacity * (device->is_gpu ? 3 : 4 * device->threads);
+    return device->is_gpu ? (size_t)3 * capacity
+                          : device->threads * ((size_t)4 * capacity + force_flag_bytes(capacity) / sizeof(int32_t));
 }
 
 struct force_sums domain_create_sums(const struct domain *domain, int capacity, const int32_t *global,
@@ -26,6 +28,8 @@ struct force_sums domain_create_sums(const struct domain *domain, int capacity, 
 
 static void zero_sums(struct device *device, const struct force_sums *sums)
 {
+    if (!sums->narrow)
+        return;
     device_zero(device, sums->narrow, narrow_words(device, sums->capacity) * sizeof *sums->narrow);
     device_zero(device, sums->wide, (size_t)3 * sums->capacity * sizeof *sums->wide);
 }
@@ -38,6 +42,12 @@ void domain_discard_forces(struct domain *domain)
     for (int m = 0; m < atoms->mirror_count; m++)
         zero_sums(domain->device, &atoms->mirrors[m].forces);
     device_zero(domain->device, atoms->tallies, sizeof *atoms->tallies);
+}
+
+void domain_fold_forces(struct domain *domain)
+{
+    if (domain->device->threads > 1)
+        TS_LAUNCH_ON_CPU(domain->device, fold_forces, domain->atoms.count, &(struct fold_forces_args){&domain->atoms});
 }
 
 /* The root sends each rank its atoms; returns them in a new allocation. */

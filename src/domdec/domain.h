@@ -95,6 +95,9 @@ struct force_sums domain_create_sums(const struct domain *domain, int capacity, 
 /* Zeroes every force sum and tally. Only needed when forces were computed and no update will use them. */
 void domain_discard_forces(struct domain *domain);
 
+/* Adds up the copies of CPU threads. It must come between any kernel that adds forces and one that reads them. */
+void domain_fold_forces(struct domain *domain);
+
 /* Collective. Migrates and sorts the home atoms, and imports a new halo. With one rank, nothing waits for the device.
    False on all ranks if one has run out of room; the atoms can then still be collected. */
 bool domain_repartition(struct domain *domain);

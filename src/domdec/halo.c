@@ -139,6 +139,7 @@ void domain_receive_positions(struct domain *domain)
 
 void domain_send_forces(struct domain *domain)
 {
+    domain_fold_forces(domain);
     struct pack_forces_args args = {domain->atoms, domain->outgoing};
     TS_LAUNCH(domain->device, pack_forces, domain->halo.received_count, &args);
     channel_send(domain->to_owners, args.packed, sizeof *args.packed);

@@ -27,7 +27,7 @@ struct term_lists term_lists_create(struct domain *domain, enum census_subject s
     lists.templates = device_duplicate(device, templates, first[keys], sizeof *templates);
     lists.first_template = device_duplicate(device, first, keys + 1, sizeof *first);
     lists.template_count = first[keys];
-    lists.cursors = TS_DEVICE_NEW(device, int32_t, TERM_KINDS);
+    lists.cursors = TS_DEVICE_NEW(device, int32_t, CURSOR_STRIDE * device->threads);
     int32_t total = (int32_t)((uint32_t)lists.template_count * copies);
     domain_add_to_census(domain, (struct census_entry){subject, lists.cursors, TERM_KINDS, total, total});
     for (int kind = 0; kind < kinds; kind++)
@@ -44,8 +44,22 @@ void term_lists_destroy(struct device *device, struct term_lists *lists)
 
 static void run(struct device *device, const struct term_lists *lists, const struct atoms *atoms, bool count_only)
 {
-    device_zero(device, lists->cursors, sizeof lists->local.count);
+    if (count_only || device->threads == 1)
+        device_zero(device, lists->cursors, CURSOR_STRIDE * device->threads * sizeof *lists->cursors);
     TS_LAUNCH(device, assign_terms, atoms->home_count, &((struct assign_terms_args){*lists, *atoms, count_only}));
+}
+
+/* Turns the counts of CPU threads into the places where each starts. A thread gets the same atoms in both runs. */
+static void line_up_threads(const struct device *device, struct term_lists *lists)
+{
+    for (int kind = 0; kind < TERM_KINDS; kind++) {
+        lists->local.count[kind] = 0;
+        for (int thread = 0; thread < device->threads; thread++) {
+            int32_t *cursor = &lists->cursors[CURSOR_STRIDE * thread + kind], count = *cursor;
+            *cursor = lists->local.count[kind];
+            lists->local.count[kind] += count;
+        }
+    }
 }
 
 void term_lists_assign(struct domain *domain, struct term_lists *lists)
@@ -54,9 +68,12 @@ void term_lists_assign(struct domain *domain, struct term_lists *lists)
     const struct atoms *atoms = &domain->atoms;
     const bool has_all_atoms = domain_is_alone(domain);
     struct term_ranges *local = &lists->local;
-    if (!has_all_atoms && lists->template_count > 0) {
+    if ((!has_all_atoms || device->threads > 1) && lists->template_count > 0) {
         run(device, lists, atoms, true);
-        device_download(device, local->count, lists->cursors, sizeof local->count);
+        if (device->threads > 1)
+            line_up_threads(device, lists);
+        else
+            device_download(device, local->count, lists->cursors, sizeof local->count);
     }
     for (int kind = 0; kind < TERM_KINDS; kind++)
         local->first[kind + 1] = local->first[kind] + round_up(local->count[kind], TERM_ALIGNMENT);
@@ -67,4 +84,7 @@ void term_lists_assign(struct domain *domain, struct term_lists *lists)
     }
     if (term_items(local) > 0)
         run(device, lists, atoms, false);
+    /* The census reads the totals from the first cursors. */
+    if (device->threads > 1)
+        memcpy(lists->cursors, lists->cursors + CURSOR_STRIDE * (device->threads - 1), sizeof local->count);
 }

@@ -1,5 +1,6 @@
 /* Terms on a few atoms each (bonds, torsions, rigid groups), stored once for the topology. At every search the rank
-   that owns a term's first atom lists it, with local indices. The order within a list is arbitrary. */
+   that owns a term's first atom lists it, with local indices. The order within a list is arbitrary on
+   a GPU; on the CPU it is that of the first atoms. */
 #pragma once
 
 #include "domdec/domain.h"
@@ -76,6 +77,30 @@ TS_INLINE lane term_parameter(const struct term_batch *batch, int word)
 {
     return lane_from_bits(batch->word[word]);
 }
+
+/* TS_LANE_KERNEL for terms; `ranges` is their member of the arguments. Kinds differ in cost, so a CPU thread takes
+   its share of each. */
+#ifdef __CUDACC__
+#define TS_TERM_KERNEL(name, ranges) TS_LANE_KERNEL(name)
+#else
+#include "device/deal.h"
+#define TS_TERM_KERNEL(name, ranges) \
+    void TS_SIMD_NAME(name##_cpu)(struct device * device, int count, const struct name##_args *args) \
+    { \
+        const struct name##_args copy = *args; \
+        TS_IN_PARALLEL() \
+        for (int kind = 0; kind < TERM_KINDS; kind++) { \
+            int first = copy.ranges.first[kind], end = kind + 1 < TERM_KINDS ? copy.ranges.first[kind + 1] : count; \
+            const struct stretch batches = thread_share(divide_up(end - first, LANES)); \
+            for (int batch = batches.first; batch < batches.end; batch++) \
+                name##_item(&copy, first + batch * LANES); \
+        } \
+    } \
+    TS_SIMD_DISPATCH(name)
+#endif
+
+/* Each CPU thread has its own cursors, a cache line apart. */
+enum { CURSOR_STRIDE = 16 };
 
 struct assign_terms_args {
     struct term_lists lists;

@@ -19,9 +19,10 @@ TS_INLINE void assign_terms_item(const struct assign_terms_args *a, int owner)
     const struct term_lists *lists = &a->lists;
     int global = a->atoms.coarse[owner].global, atom = global % a->atoms.topology_atoms;
     const int32_t *first = lists->first_template + (size_t)atom * lists->kinds;
+    int32_t *cursors = lists->cursors + CURSOR_STRIDE * thread_copy();
     for (int kind = 0; kind < lists->kinds; kind++) {
         int count = first[kind + 1] - first[kind];
-        union term *out = lists->local.terms + lists->local.first[kind] + atomic_reserve(&lists->cursors[kind], count);
+        union term *out = lists->local.terms + lists->local.first[kind] + atomic_reserve(&cursors[kind], count);
         for (int k = 0; k < count && !a->count_only; k++) {
             union term term = lists->templates[first[kind] + k];
             if (lists->names_owner[kind])

@@ -220,6 +220,7 @@ static void finish_forces(const struct step *step, bool energies)
     join_streams(engine, PHASE_UPDATE);
     if (step->flags & STEP_SEARCH && domain_is_alone(engine->domain))
         domain_take_census(engine->domain);
+    domain_fold_forces(engine->domain);
     integrator_pass_site_forces(engine->integrator, step->wanted);
     if (energies || step->flags & CONTROL_NEEDS_TALLIES)
         integrator_observe(engine->integrator, engine_integrator_step(engine, step->flags), energies);

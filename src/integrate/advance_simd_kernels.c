@@ -157,4 +157,4 @@ TS_INLINE void advance_groups_item(const struct advance_groups_args *a, int item
         status->step[1 - a->step_parity] = status->step[a->step_parity] + 1;
 }
 
-TS_LANE_KERNEL(advance_groups)
+TS_TERM_KERNEL(advance_groups, source.groups)

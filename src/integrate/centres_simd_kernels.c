@@ -50,4 +50,4 @@ TS_INLINE void observe_centres_item(const struct observe_centres_args *a, int it
     wait_for_previous_kernel();
 }
 
-TS_LANE_KERNEL(observe_centres)
+TS_TERM_KERNEL(observe_centres, source.groups)

@@ -186,6 +186,8 @@ void integrator_pass_site_forces(struct integrator *integrator, enum wanted want
 {
     struct pass_site_forces_args args = {integrator->domain->atoms, integrator->sites.local, wanted};
     TS_LAUNCH(integrator->domain->device, pass_site_forces, term_items(&args.sites), &args);
+    if (term_items(&args.sites) > 0)
+        domain_fold_forces(integrator->domain);
 }
 
 /* What a kernel on groups reads before it waits for the forces, only a search changes. */

@@ -101,4 +101,4 @@ TS_INLINE void observe_groups_item(const struct observe_groups_args *a, int item
     FOR_GROUP_KIND(observe_group, a, term);
 }
 
-TS_LANE_KERNEL(observe_groups)
+TS_TERM_KERNEL(observe_groups, source.groups)

@@ -49,7 +49,7 @@ TS_INLINE void place_sites_item(const struct place_sites_args *a, int item)
     atoms_store_position(&a->atoms, atoms_places(&a->atoms, term.word[0]), term.live, position);
 }
 
-TS_LANE_KERNEL(place_sites)
+TS_TERM_KERNEL(place_sites, sites)
 
 /* From the force on a unit vector to that on the vector it was made from. */
 TS_INLINE struct lane3 through_unit(struct lane3 force, struct lane3 unit, lane inverse_length)
@@ -118,4 +118,4 @@ TS_INLINE void pass_site_forces_item(const struct pass_site_forces_args *a, int 
         pass_force(a, &term, &g, slow, &atoms->slow_forces);
 }
 
-TS_LANE_KERNEL(pass_site_forces)
+TS_TERM_KERNEL(pass_site_forces, sites)

@@ -168,10 +168,12 @@ static void allocate_list(struct domain *domain, struct pair_set *set, int total
     set->cluster_width = width;
     create_sort(domain, set);
     set->cluster_capacity = int_min(domain->atoms.capacity, set->members) / CLUSTER + ZONES;
-    int slots = round_up(cluster_first_slot(set->cluster_capacity), LIST_BLOCK);
+    /* The CPU's search reads whole vectors, so past the last cluster. */
+    int slots = round_up(cluster_first_slot(set->cluster_capacity + 2), LIST_BLOCK);
     list->types = TS_DEVICE_NEW(device, int32_t, slots);
     list->global = TS_DEVICE_NEW(device, int32_t, slots);
     list->clusters = TS_DEVICE_NEW(device, struct cluster, set->cluster_capacity);
+    list->spans = device->is_gpu ? NULL : TS_DEVICE_NEW(device, struct slot_span, set->cluster_capacity);
     list->mirror =
         (struct mirror){TS_DEVICE_NEW(device, struct point, slots), domain_create_sums(domain, slots, list->global, 1)};
     /* Half a sphere around a cluster, and room for the clusters that get more than their half. */
@@ -241,7 +243,7 @@ void nonbonded_destroy(struct nonbonded *nonbonded)
         const struct pair_list *list = &set->forces.list;
         free_entries(device, list);
         cell_sort_destroy(device, &set->sort);
-        TS_DEVICE_FREE(device, list->types, list->global, list->clusters, list->mirror.positions,
+        TS_DEVICE_FREE(device, list->types, list->global, list->clusters, list->spans, list->mirror.positions,
                        list->mirror.forces.narrow, list->mirror.forces.wide, (void *)set->forces.lj_table,
                        (void *)set->forces.force_table, (void *)set->exclusions.first, (void *)set->exclusions.partners,
                        set->report, set->type_of, set->frozen, set->frozen_points);
@@ -309,7 +311,9 @@ void nonbonded_search(struct nonbonded *nonbonded, int index)
                                        set->exclusions,
                                        (float)(1 + set->plan.outer_buffer / set->plan.cutoff),
                                        nonbonded->wander,
-                                       set->report};
+                                       set->report,
+                                       atoms,
+                                       atoms->slots[index]};
     TS_LAUNCH(device, search_pairs, list->cluster_count, &search);
     
 }

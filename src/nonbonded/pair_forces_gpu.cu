@@ -3,6 +3,49 @@
 
 enum { WARPS = 2, PAIR_BLOCKS = 12 };
 
+/* For each partner type, the coefficients with the cluster's atoms. The padding spreads types over the GPU's banks. */
+struct __attribute__((aligned(16))) cluster_lj {
+    struct lj_coefficients with[CLUSTER], padding[2];
+};
+
+TS_INLINE void cluster_load_lj(const struct pair_forces_args *a, int cluster, int member, int first_type, int stride,
+                               struct cluster_lj *own_lj)
+{
+    const struct lj_coefficients *row =
+        a->lj_table + (size_t)a->list.types[cluster_first_slot(cluster) + member] * a->type_count;
+    for (int type = first_type; type < a->type_count; type += stride)
+        own_lj[type].with[member] = row[type];
+}
+
+TS_INLINE void tile_row(const struct pair_forces_args *a, struct pair_variant variant, struct cluster_atom atom, int i,
+                        lane repulsion, lane attraction, const struct partners *j, bool special, struct tile_sums *sums,
+                        struct lane3 *on_partner)
+{
+    struct lane3 d = row_displacement(atom, j);
+    lane squared = row_distance_squared(d, i, j, special);
+    row_add(d, row_force(a, variant, squared, atom.w, i, repulsion, attraction, j, special, sums), i, sums, on_partner);
+}
+
+/* Adds to the sums, and returns the force on the partners. */
+TS_INLINE struct lane3 pair_tile(const struct pair_forces_args *a, struct pair_variant variant,
+                                 const struct cluster_atom *own, const struct cluster_lj *own_lj,
+                                 const struct partners *j, bool special, struct tile_sums *sums)
+{
+    struct lane3 on_partner = lane3_zero();
+    TS_UNROLL_ON_GPU
+    for (int i = 0; i < CLUSTER; i += 2) {
+        struct lane_rows two = {j->type, j->type, j->type, j->type};
+        if (variant_has_lj(a, variant))
+            two = lane_load_rows(&own_lj->with[i], j->type * (int)(sizeof *own_lj / 16));
+        tile_row(a, variant, own[i], i, lane_from_bits(two.x), lane_from_bits(two.y), j, special, sums, &on_partner);
+        tile_row(a, variant, own[i + 1], i + 1, lane_from_bits(two.z), lane_from_bits(two.w), j, special, sums,
+                 &on_partner);
+    }
+    if (a->wanted != WANT_FORCES)
+        lane_add_outer(sums->virial, j->x, on_partner);
+    return on_partner;
+}
+
 static __device__ __forceinline__ lane3 swap_with(lane3 value, int distance)
 {
     return lane3_make(__shfl_xor_sync(WHOLE_WARP, value.x, distance), __shfl_xor_sync(WHOLE_WARP, value.y, distance),

@@ -17,6 +17,11 @@ struct __attribute__((aligned(16))) cluster {
     float half_size[3];  /* In units. */
 };
 
+/* Home slots from `first` up to `end`, which may run on past the last of them and round to the first again. */
+struct slot_span {
+    int32_t first, end;
+};
+
 struct __attribute__((aligned(8))) entry_counts {
     int32_t special, plain;
 };
@@ -37,6 +42,7 @@ struct pair_list {
     struct entries inner;             /* Plain entries follow at once; the last block is filled with the spare slot. */
     float inverse_cutoff;
     const struct box *box;
+    struct slot_span *spans; /* CPU: for each cluster, one that holds all its partners. */
 };
 
 /* The first eight slots hold only the spare one. */

@@ -56,20 +56,6 @@ TS_INLINE bool variant_has_lj(const struct pair_forces_args *a, struct pair_vari
     return (variant.general ? a->lj : variant.lj) != NO_LJ;
 }
 
-/* For each partner type, the coefficients with the cluster's atoms. The padding spreads types over the GPU's banks. */
-struct __attribute__((aligned(16))) cluster_lj {
-    struct lj_coefficients with[CLUSTER], padding[2];
-};
-
-TS_INLINE void cluster_load_lj(const struct pair_forces_args *a, int cluster, int member, int first_type, int stride,
-                               struct cluster_lj *own_lj)
-{
-    const struct lj_coefficients *row =
-        a->lj_table + (size_t)a->list.types[cluster_first_slot(cluster) + member] * a->type_count;
-    for (int type = first_type; type < a->type_count; type += stride)
-        own_lj[type].with[member] = row[type];
-}
-
 struct partners {
     struct lane3 x;
     lane charge;
@@ -112,20 +98,30 @@ TS_INLINE struct pair_term tile_coulomb(const struct pair_forces_args *a, struct
         smooth, lane_select(inside, lane_select(excluded, zero, inverse), lane_select(excluded, -inverse, zero)));
 }
 
-/* One atom of the cluster with the partners. */
-TS_INLINE void tile_row(const struct pair_forces_args *a, struct pair_variant variant, struct cluster_atom atom, int i,
-                        lane repulsion, lane attraction, const struct partners *j, bool special, struct tile_sums *sums,
-                        struct lane3 *on_partner)
+/* A row is one atom of the cluster with the partners. It has three stages, which the CPU overlaps between rows. */
+TS_INLINE struct lane3 row_displacement(struct cluster_atom atom, const struct partners *j)
+{
+    return lane3_sub(lane3_set(atom.x, atom.y, atom.z), j->x);
+}
+
+/* Every term is zero at the cutoff, so a pair beyond it, or one to skip, is put there instead of tested. In a special
+   row the distance may still exceed the cutoff. */
+TS_INLINE lane row_distance_squared(struct lane3 d, int i, const struct partners *j, bool special)
+{
+    lane_mask skipped = (j->mark & 1 << (MARK_SKIPPED + i)) != 0;
+    return special ? lane_select(skipped, lane_set(1), pair_distance_squared(d)) : pair_distance_saturated(d);
+}
+
+/* Per unit of displacement. Adds the energies to the sums. */
+TS_INLINE lane row_force(const struct pair_forces_args *a, struct pair_variant variant, lane squared, float charge,
+                         int i, lane repulsion, lane attraction, const struct partners *j, bool special,
+                         struct tile_sums *sums)
 {
     const bool has_coulomb = variant.general ? a->has_coulomb : variant.split_terms != 0,
                has_lj = variant_has_lj(a, variant);
     const lane zero = lane_set(0);
-    struct lane3 d = lane3_sub(lane3_set(atom.x, atom.y, atom.z), j->x);
-    lane_mask skipped = (j->mark & 1 << (MARK_SKIPPED + i)) != 0, excluded = (j->mark & 1 << (MARK_EXCLUDED + i)) != 0;
-    /* Every term is zero at the cutoff, so a pair beyond it, or one to skip, is put there instead of tested. */
-    lane squared = special ? lane_select(skipped, lane_set(1), pair_distance_squared(d)) : pair_distance_squared(d);
-    lane u = special ? lane_saturate(squared) : pair_distance_saturated(d), inverse = lane_rsqrt(special ? squared : u),
-         force = zero;
+    lane_mask excluded = (j->mark & 1 << (MARK_EXCLUDED + i)) != 0;
+    lane u = special ? lane_saturate(squared) : squared, inverse = lane_rsqrt(squared), force = zero;
     if (has_lj) {
         struct pair_term lj = variant.general && a->force_table
                                   ? tabulated_lj_term(a->force_table, u, inverse, repulsion, attraction)
@@ -138,33 +134,18 @@ TS_INLINE void tile_row(const struct pair_forces_args *a, struct pair_variant va
     }
     if (has_coulomb) {
         struct pair_term coulomb = tile_coulomb(a, variant, u, inverse, special, excluded);
-        lane charges = lane_mul(lane_set(atom.w), j->charge);
+        lane charges = lane_mul(lane_set(charge), j->charge);
         force = has_lj ? lane_fma(charges, coulomb.force, force) : lane_mul(charges, coulomb.force);
         if (variant.general)
             sums->coulomb += lane_select(excluded | (u < 1.f), charges * coulomb.energy, zero);
     }
-    sums->own[i] = lane3_add_scaled(sums->own[i], force, d);
-    *on_partner = lane3_add_scaled(*on_partner, -force, d);
+    return force;
 }
 
-/* Adds to the sums, and returns the force on the partners. */
-TS_INLINE struct lane3 pair_tile(const struct pair_forces_args *a, struct pair_variant variant,
-                                 const struct cluster_atom *own, const struct cluster_lj *own_lj,
-                                 const struct partners *j, bool special, struct tile_sums *sums)
+TS_INLINE void row_add(struct lane3 d, lane force, int i, struct tile_sums *sums, struct lane3 *on_partner)
 {
-    struct lane3 on_partner = lane3_zero();
-    TS_UNROLL_ON_GPU
-    for (int i = 0; i < CLUSTER; i += 2) {
-        struct lane_rows two = {j->type, j->type, j->type, j->type};
-        if (variant_has_lj(a, variant))
-            two = lane_load_rows(&own_lj->with[i], j->type * (int)(sizeof *own_lj / 16));
-        tile_row(a, variant, own[i], i, lane_from_bits(two.x), lane_from_bits(two.y), j, special, sums, &on_partner);
-        tile_row(a, variant, own[i + 1], i + 1, lane_from_bits(two.z), lane_from_bits(two.w), j, special, sums,
-                 &on_partner);
-    }
-    if (a->wanted != WANT_FORCES)
-        lane_add_outer(sums->virial, j->x, on_partner);
-    return on_partner;
+    sums->own[i] = lane3_add_scaled(sums->own[i], force, d);
+    *on_partner = lane3_add_scaled(*on_partner, -force, d);
 }
 
 /* In kcal/mol, of the energies and the virial in tile_sums. */

@@ -19,6 +19,8 @@ struct search_pairs_args {
     float reach;
     float wander; /* How far one atom may move while the list lasts, in Å. */
     struct search_report *report;
+    const struct atoms *atoms; /* In host memory. With the slot of each, for the CPU. */
+    const int32_t *slots;
 };
 TS_DECLARE_KERNEL(search_pairs)
 
@@ -28,35 +30,6 @@ struct prune_pairs_args {
     float reach;
 };
 TS_DECLARE_KERNEL(prune_pairs)
-
-/* A hash table from a global index plus one to the atoms of the cluster that exclude it: set_size keys, then bits. */
-TS_INLINE int exclusion_set_home(const struct exclusion_table *table, int global)
-{
-    return (int)((uint32_t)global * 0x9e3779b1U >> 12) & (table->set_size - 1);
-}
-
-/* Enters every `stride`-th partner of one atom of the cluster. */
-TS_INLINE void exclusion_set_fill(const struct exclusion_table *table, int32_t *set, int member, int global, int start,
-                                  int stride)
-{
-    if (global < 0)
-        return;
-    int atom = global % table->topology_atoms;
-    for (int k = table->first[atom] + start, end = table->first[atom + 1]; k < end; k += stride) {
-        int partner = global - atom + table->partners[k], at = exclusion_set_home(table, partner);
-        for (int32_t held; (held = atomic_replace_int32(&set[at], 0, partner + 1)) != 0 && held != partner + 1;)
-            at = (at + 1) & (table->set_size - 1);
-        shared_add_int32(&set[table->set_size + at], 1 << member);
-    }
-}
-
-TS_INLINE int exclusion_set_find(const struct exclusion_table *table, const int32_t *set, int global)
-{
-    for (int at = exclusion_set_home(table, global); set[at] != 0; at = (at + 1) & (table->set_size - 1))
-        if (set[at] == global + 1)
-            return set[table->set_size + at];
-    return 0;
-}
 
 /* Of two home clusters, the one that lists their pairs is at most half the cycle of clusters behind the other. The
    walk through the columns makes that about half of each cluster's neighbours. */
@@ -160,12 +133,10 @@ struct slot_run {
     int first, count, image;
 };
 
-TS_INLINE struct slot_run scan_run(const struct search_pairs_args *a, const struct scan *scan, int cluster, int index)
+TS_INLINE struct slot_run scan_column(const struct search_pairs_args *a, const struct scan *scan, int cluster,
+                                      struct scan_row x, struct scan_row y, int z_image)
 {
     const struct sort_axis *grid = a->sort.grid.axis;
-    int columns = scan->axis[0].cells * scan->axis[1].cells, z_image = scan->first_z_image + index / columns;
-    struct scan_row x = scan_row_at(grid[0], &scan->axis[0], index % columns / scan->axis[1].cells);
-    struct scan_row y = scan_row_at(grid[1], &scan->axis[1], index % scan->axis[1].cells);
     struct slot_run run = {0, 0, (x.image & 255) | (y.image & 255) << 8 | (z_image & 255) << 16};
 
     /* Interval arithmetic on the triangular cell gives the least distance across the column, and so the heights. */
@@ -195,35 +166,33 @@ TS_INLINE struct slot_run scan_run(const struct search_pairs_args *a, const stru
     return run;
 }
 
+TS_INLINE int image_turns(int image, int axis)
+{
+    return ((image >> 8 * axis & 255) ^ 128) - 128;
+}
+
 /* From the cluster's centre to the given image of a slot, in units. */
 TS_INLINE int64_t image_displacement(const struct search_pairs_args *a, int cluster, int slot, int image, int axis)
 {
     struct sort_axis grid = a->sort.grid.axis[axis];
-    int64_t turns = ((image >> 8 * axis & 255) ^ 128) - 128;
+    int64_t turns = image_turns(image, axis);
     return turns * ((int64_t)1 << 32) + sort_axis_coordinate(grid, point_at(a->list.mirror.positions[slot], axis)) -
            sort_axis_coordinate(grid, point_at(a->list.clusters[cluster].centre, axis));
 }
 
-/* The image part of a mark; needed only without scan.one_image. */
-TS_INLINE int32_t mark_image(const struct search_pairs_args *a, int cluster, int slot, int image)
+/* One axis of the image part of a mark, from that displacement; needed only without scan.one_image. */
+TS_INLINE ilane mark_image_along(const struct search_pairs_args *a, lane units, int axis)
 {
-    int32_t mark = 0;
-    TS_UNROLL
-    for (int axis = 0; axis < 3; axis++) {
-        float units = (float)image_displacement(a, cluster, slot, image, axis);
-        int half_turns = fabsf(units) < plain_limit(a, axis) ? 0 : round_to_int32(units * 0x1p-31f);
-        mark |= (half_turns & ((1 << IMAGE_BITS) - 1)) << (MARK_IMAGE + IMAGE_BITS * axis);
-    }
-    return mark;
+    ilane half_turns = ilane_select(lane_abs(units) < plain_limit(a, axis), ilane_set(0), lane_round(units * 0x1p-31f));
+    return (half_turns & ((1 << IMAGE_BITS) - 1)) << (MARK_IMAGE + IMAGE_BITS * axis);
 }
 
-/* The rest of the mark of a partner that is in reach. */
-TS_INLINE int32_t mark_pairs(const struct search_pairs_args *a, bool one_image, const int32_t *set, int cluster,
-                             int slot, int global, int image)
+/* The rest of the mark of a partner that is in reach, and that the atoms with a bit in `excluded` exclude. */
+TS_INLINE int32_t mark_pairs(const struct search_pairs_args *a, bool one_image, int excluded, int cluster, int slot,
+                             int image)
 {
     const int all = (1 << CLUSTER) - 1;
     int first = cluster_first_slot(cluster), turn = 0;
-    int excluded = exclusion_set_find(&a->exclusions, set, global);
     bool own = slot_cluster(slot) == cluster;
     for (int axis = 0; !one_image && (own || excluded) && axis < 3; axis++) {
         int64_t units = image_displacement(a, cluster, slot, image, axis);

@@ -4,6 +4,35 @@
 
 enum { WARPS = 4 };
 
+/* A hash table from a global index plus one to the atoms of the cluster that exclude it: set_size keys, then bits. */
+TS_INLINE int exclusion_set_home(const struct exclusion_table *table, int global)
+{
+    return (int)((uint32_t)global * 0x9e3779b1U >> 12) & (table->set_size - 1);
+}
+
+/* Enters every `stride`-th partner of one atom of the cluster. */
+TS_INLINE void exclusion_set_fill(const struct exclusion_table *table, int32_t *set, int member, int global, int start,
+                                  int stride)
+{
+    if (global < 0)
+        return;
+    int atom = global % table->topology_atoms;
+    for (int k = table->first[atom] + start, end = table->first[atom + 1]; k < end; k += stride) {
+        int partner = global - atom + table->partners[k], at = exclusion_set_home(table, partner);
+        for (int32_t held; (held = atomic_replace_int32(&set[at], 0, partner + 1)) != 0 && held != partner + 1;)
+            at = (at + 1) & (table->set_size - 1);
+        shared_add_int32(&set[table->set_size + at], 1 << member);
+    }
+}
+
+TS_INLINE int exclusion_set_find(const struct exclusion_table *table, const int32_t *set, int global)
+{
+    for (int at = exclusion_set_home(table, global); set[at] != 0; at = (at + 1) & (table->set_size - 1))
+        if (set[at] == global + 1)
+            return set[table->set_size + at];
+    return 0;
+}
+
 static __device__ int lanes_before(unsigned ballot)
 {
     return __popc(ballot & ((1u << threadIdx.x % WARP) - 1));
@@ -27,6 +56,24 @@ static __device__ int lane_holding(int end, int index)
     for (int step = WARP / 2; step > 0; step /= 2)
         found += __shfl_sync(WHOLE_WARP, end, found + step - 1) <= index ? step : 0;
     return found;
+}
+
+TS_INLINE struct slot_run scan_run(const struct search_pairs_args *a, const struct scan *scan, int cluster, int index)
+{
+    const struct sort_axis *grid = a->sort.grid.axis;
+    int columns = scan->axis[0].cells * scan->axis[1].cells, z_image = scan->first_z_image + index / columns;
+    struct scan_row x = scan_row_at(grid[0], &scan->axis[0], index % columns / scan->axis[1].cells);
+    struct scan_row y = scan_row_at(grid[1], &scan->axis[1], index % scan->axis[1].cells);
+    return scan_column(a, scan, cluster, x, y, z_image);
+}
+
+TS_INLINE int32_t mark_image(const struct search_pairs_args *a, int cluster, int slot, int image)
+{
+    int32_t mark = 0;
+    TS_UNROLL
+    for (int axis = 0; axis < 3; axis++)
+        mark |= mark_image_along(a, (float)image_displacement(a, cluster, slot, image, axis), axis);
+    return mark;
 }
 
 static __device__ __forceinline__ void search_cluster(const search_pairs_args &a, const scan &scan, bool one_image,
@@ -53,7 +100,9 @@ static __device__ __forceinline__ void search_cluster(const search_pairs_args &a
                 int global = a.list.global[slot];
                 lane3 x = cluster_offset(&frame, lane_load_rows(a.list.mirror.positions, slot), !one_image, mark);
                 taken = cluster_distance_squared(own, x) < a.reach * a.reach;
-                mark = taken ? mark | mark_pairs(&a, one_image, set, cluster, slot, global, image) : 0;
+                mark = taken ? mark | mark_pairs(&a, one_image, exclusion_set_find(&a.exclusions, set, global), cluster,
+                                                 slot, image)
+                             : 0;
             }
             unsigned special = __ballot_sync(WHOLE_WARP, mark != 0),
                      plain = __ballot_sync(WHOLE_WARP, taken) & ~special;
