@@ -44,6 +44,15 @@ TS_INLINE void lane_transpose_quads(ilane v[4])
         v[k] = (ilane){rows[0][k], rows[1][k], rows[2][k], rows[3][k]};
 }
 
+/* The upper halves of the products. */
+TS_INLINE ulane ulane_mul_high(ulane a, uint32_t b)
+{
+    TS_UNROLL
+    for (int l = 0; l < LANES; l++)
+        a[l] = (uint32_t)((uint64_t)a[l] * b >> 32);
+    return a;
+}
+
 TS_INLINE ilane lane_join_quads(const lane_quad *rows, const int32_t *index, int k)
 {
     return (ilane)rows[index[k]];

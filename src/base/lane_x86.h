@@ -47,6 +47,14 @@ TS_INLINE ilane lane_round(lane a)
     return (ilane)_mm512_cvtps_epi32(a);
 }
 
+TS_INLINE ulane ulane_mul_high(ulane a, uint32_t b)
+{
+    const __m512i factor = _mm512_set1_epi32((int32_t)b);
+    __m512i even = _mm512_mul_epu32((__m512i)a, factor),
+            odd = _mm512_mul_epu32(_mm512_srli_epi64((__m512i)a, 32), factor);
+    return (ulane)_mm512_mask_shuffle_epi32(odd, 0x5555, even, _MM_PERM_DDBB);
+}
+
 TS_INLINE ilane lane_join_quads(const lane_quad *rows, const int32_t *index, int k)
 {
     __m512i joined = _mm512_castsi128_si512((__m128i)rows[index[k]]);
@@ -82,6 +90,14 @@ TS_INLINE unsigned lane_bits(lane_mask mask)
 TS_INLINE ilane lane_round(lane a)
 {
     return (ilane)_mm256_cvtps_epi32(a);
+}
+
+TS_INLINE ulane ulane_mul_high(ulane a, uint32_t b)
+{
+    const __m256i factor = _mm256_set1_epi32((int32_t)b);
+    __m256i even = _mm256_mul_epu32((__m256i)a, factor),
+            odd = _mm256_mul_epu32(_mm256_srli_epi64((__m256i)a, 32), factor);
+    return (ulane)_mm256_blend_epi32(_mm256_srli_epi64(even, 32), odd, 0xaa);
 }
 
 TS_INLINE ilane lane_join_quads(const lane_quad *rows, const int32_t *index, int k)

@@ -13,24 +13,40 @@ struct random_stream {
     uint32_t purpose; /* An enum random_purpose, plus 256 times a count of repeats. */
 };
 
-/* Seven rounds are the fewest that pass BigCrush (Salmon et al. 2011). */
+/* Philox4x32. Seven rounds are the fewest that pass BigCrush (Salmon et al. 2011). */
+enum { PHILOX_ROUNDS = 7 };
+
+#ifdef TS_SIMD_SUFFIX
+/* The library has no form for vectors. This gives the same bits. */
 TS_INLINE struct lane_rows random_bits(struct random_stream stream, ilane index)
 {
-    int32_t words[4][LANES] = {{0}};
-#if defined(__CUDA_ARCH__) || !defined(__CUDACC__)
-    for (int l = 0; l < LANES; l++) {
-        philox4x32_key_t key = {{(uint32_t)stream.seed, (uint32_t)(stream.seed >> 32)}};
-        philox4x32_ctr_t counter = {
-            {(uint32_t)ilane_at(index, l), (uint32_t)stream.step, (uint32_t)(stream.step >> 32), stream.purpose}};
-        counter = philox4x32_R(7, counter, key);
-        for (int k = 0; k < 4; k++)
-            words[k][l] = (int32_t)counter.v[k];
+    const ulane none = {0};
+    ulane x = (ulane)index, y = none + (uint32_t)stream.step, z = none + (uint32_t)(stream.step >> 32),
+          w = none + stream.purpose;
+    ulane key[2] = {none + (uint32_t)stream.seed, none + (uint32_t)(stream.seed >> 32)};
+    TS_UNROLL
+    for (int round = 0; round < PHILOX_ROUNDS; round++) {
+        ulane next_x = ulane_mul_high(z, PHILOX_M4x32_1) ^ (y ^ key[0]),
+              next_z = ulane_mul_high(x, PHILOX_M4x32_0) ^ (w ^ key[1]);
+        y = z * PHILOX_M4x32_1, w = x * PHILOX_M4x32_0, x = next_x, z = next_z;
+        key[0] += PHILOX_W32_0, key[1] += PHILOX_W32_1;
     }
+    return (struct lane_rows){(ilane)x, (ilane)y, (ilane)z, (ilane)w};
+}
+#else
+TS_INLINE struct lane_rows random_bits(struct random_stream stream, ilane index)
+{
+    philox4x32_ctr_t counter = {
+        {(uint32_t)index, (uint32_t)stream.step, (uint32_t)(stream.step >> 32), stream.purpose}};
+#if defined(__CUDA_ARCH__) || !defined(__CUDACC__)
+    philox4x32_key_t key = {{(uint32_t)stream.seed, (uint32_t)(stream.seed >> 32)}};
+    counter = philox4x32_R(PHILOX_ROUNDS, counter, key);
 #endif
-    struct lane_rows bits;
-    memcpy(&bits, words, sizeof bits);
+    struct lane_rows bits = {(int32_t)counter.v[0], (int32_t)counter.v[1], (int32_t)counter.v[2],
+                             (int32_t)counter.v[3]};
     return bits;
 }
+#endif
 
 /* In (0, 1]. */
 TS_INLINE lane random_uniform(ilane bits)
