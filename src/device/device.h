@@ -10,8 +10,9 @@ TS_BEGIN_C
 
 enum device_kind { DEVICE_AUTO, DEVICE_CPU, DEVICE_GPU };
 
-/* Work goes to the current stream. The two streams of home pairs yield to the others. */
-enum stream { STREAM_MAIN, STREAM_PAIRS, STREAM_MORE_PAIRS, STREAM_HALO, STREAM_COUNT };
+/* Work goes to the current stream. The first two streams of pairs yield to that of boundary pairs, and it to the rest.
+ */
+enum stream { STREAM_MAIN, STREAM_PAIRS, STREAM_MORE_PAIRS, STREAM_BOUNDARY, STREAM_HALO, STREAM_COUNT };
 
 struct device {
     bool is_gpu;

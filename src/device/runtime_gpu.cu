@@ -48,7 +48,9 @@ void cuda_open(struct device *device, int gpu)
     CHECK(cudaDeviceGetStreamPriorityRange(&lowest, &highest));
     for (int stream = 0; stream < STREAM_COUNT; stream++)
         CHECK(cudaStreamCreateWithPriority((cudaStream_t *)&device->streams[stream], cudaStreamNonBlocking,
-                                           stream == STREAM_PAIRS || stream == STREAM_MORE_PAIRS ? lowest : highest));
+                                           stream == STREAM_PAIRS || stream == STREAM_MORE_PAIRS ? lowest
+                                           : stream == STREAM_BOUNDARY ? (lowest + highest) / 2
+                                                                       : highest));
     CHECK(cudaEventCreateWithFlags((cudaEvent_t *)&device->event, cudaEventDisableTiming));
     device->stream = device->streams[STREAM_MAIN];
 }

@@ -2,18 +2,19 @@
 
 enum { MOST_SLICES = 1 << 16 };
 
+/* Slices end where the region does: a sliver of a column would make long, thin clusters. */
 static struct sort_axis make_axis(double length, double low, double high, double spacing)
 {
-    int per_turn = (int)fmin(fmax(round(length / spacing), 1), MOST_SLICES);
-    int count = int_clamp((int)ceil((high - low) * per_turn), 1, per_turn);
-    count += (per_turn - count) % 2;
+    double extent = fmin(fmax(high - low, spacing / length), 1);
+    int count = (int)fmax(round(extent * fmin(length / spacing, MOST_SLICES)), 1);
+    int per_turn = count + 2 * (int)round((fmin(count / extent, MOST_SLICES) - count) / 2);
     return (struct sort_axis){(int32_t)(uint32_t)llround((low + high) / 2 * TURN), per_turn, count};
 }
 
 struct cell_sort cell_sort_create(struct device *device, const struct cell *cell, struct region region,
-                                  const double spacing[3], int zones, int usual_count, int capacity)
+                                  const double spacing[3], int usual_count, int capacity)
 {
-    struct cell_sort sort = {.zones = zones};
+    struct cell_sort sort = {.cells = 0};
     /* In a region that is nearly empty, cells grow until they no longer outnumber the points by much. */
     double cells = INFINITY, growth = 1;
     while (cells > 4.0 * usual_count + 64) {
@@ -26,13 +27,13 @@ struct cell_sort cell_sort_create(struct device *device, const struct cell *cell
         growth *= 1.2;
     }
     sort.cells = (int)cells;
-    sort.counts = TS_DEVICE_NEW(device, int32_t, zones * sort.cells + 1);
-    sort.starts = TS_DEVICE_NEW(device, int32_t, zones * sort.cells + 1);
+    sort.counts = TS_DEVICE_NEW(device, int32_t, sort.cells + 1);
+    sort.starts = TS_DEVICE_NEW(device, int32_t, sort.cells + 1);
     sort.cell_of = TS_DEVICE_NEW(device, int32_t, capacity);
     sort.arrival = TS_DEVICE_NEW(device, int32_t, capacity);
     sort.key_of = TS_DEVICE_NEW(device, uint64_t, capacity);
     sort.keys = TS_DEVICE_NEW(device, uint64_t, capacity);
-    device_reserve_scan(device, zones * sort.cells + 1);
+    device_reserve_scan(device, sort.cells + 1);
     return sort;
 }
 
@@ -43,6 +44,6 @@ void cell_sort_destroy(struct device *device, struct cell_sort *sort)
 
 void cell_sort_arrange(struct device *device, const struct cell_sort *sort, int items)
 {
-    device_scan(device, sort->starts, sort->counts, sort->zones * sort->cells + 1);
+    device_scan(device, sort->starts, sort->counts, sort->cells + 1);
     TS_LAUNCH(device, group_keys, items, &(struct group_keys_args){*sort});
 }

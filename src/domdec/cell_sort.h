@@ -23,7 +23,7 @@ struct region {
 
 struct cell_sort {
     struct sort_grid grid;
-    int cells, zones; /* Each zone is a whole grid; all points of one zone come before those of the next. */
+    int cells;
     int32_t *counts, *starts;
     int32_t *cell_of, *arrival;
     uint64_t *key_of, *keys;
@@ -31,7 +31,7 @@ struct cell_sort {
 
 /* `spacing` is the wanted size of a cell along each edge, in Å. The order does not depend on `capacity`. */
 struct cell_sort cell_sort_create(struct device *device, const struct cell *cell, struct region region,
-                                  const double spacing[3], int zones, int usual_count, int capacity);
+                                  const double spacing[3], int usual_count, int capacity);
 void cell_sort_destroy(struct device *device, struct cell_sort *sort);
 
 /* Between a kernel that calls cell_sort_enter or cell_sort_omit for each item, and one that calls cell_sort_place. */
@@ -66,13 +66,13 @@ TS_INLINE int sort_cell(const struct sort_grid *grid, int column, int z)
 }
 
 /* `tie` must differ between items, and orders those at one height. */
-TS_INLINE void cell_sort_enter(const struct cell_sort *sort, int item, int zone, struct point point, int32_t tie)
+TS_INLINE void cell_sort_enter(const struct cell_sort *sort, int item, struct point point, int32_t tie)
 {
     const struct sort_axis *axis = sort->grid.axis;
     uint32_t height = sort_axis_coordinate(axis[2], point.z);
     int column = sort_column(&sort->grid, sort_axis_cell(axis[0], sort_axis_coordinate(axis[0], point.x)),
                              sort_axis_cell(axis[1], sort_axis_coordinate(axis[1], point.y)));
-    int cell = zone * sort->cells + sort_cell(&sort->grid, column, sort_axis_cell(axis[2], height));
+    int cell = sort_cell(&sort->grid, column, sort_axis_cell(axis[2], height));
     sort->cell_of[item] = cell;
     sort->key_of[item] = (uint64_t)(column % 2 ? ~height : height) << 32 | (uint32_t)tie;
     sort->arrival[item] = atomic_add_int32(&sort->counts[cell], 1);
@@ -96,9 +96,10 @@ TS_INLINE int cell_sort_place(const struct cell_sort *sort, int item)
     return place;
 }
 
-TS_INLINE int cell_sort_zone_start(const struct cell_sort *sort, int zone)
+/* How many items were entered; in device memory. */
+TS_INLINE int32_t *cell_sort_total(const struct cell_sort *sort)
 {
-    return sort->starts[(size_t)zone * sort->cells];
+    return sort->starts + sort->cells;
 }
 
 struct group_keys_args {

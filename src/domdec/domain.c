@@ -150,7 +150,7 @@ static void create_messaging(struct domain *domain)
     int ranks = comm_size(domain->comm);
     domain->cuts = TS_DEVICE_NEW(domain->device, struct cut, ranks);
     domain->roles_of = TS_DEVICE_NEW(domain->device, uint8_t, domain->atoms.topology_atoms);
-    domain->cursors = TS_DEVICE_NEW(domain->device, int32_t, ranks);
+    domain->cursors = TS_DEVICE_NEW(domain->device, int32_t, (size_t)ranks << ROLES);
     domain->halo = new_route(ranks);
     domain->migration = new_route(ranks);
     domain->at_search = channel_create(domain->comm, domain->meter);
@@ -166,10 +166,9 @@ void domain_follow_layout(struct domain *domain)
     /* Some hundred atoms that follow each other should form a compact brick: the mesh spreads them together. */
     double width = cbrt(128 / survey->density);
     cell_sort_destroy(device, &domain->sort);
-    domain->sort =
-        cell_sort_create(device, &survey->cell, domain_region(domain, 0), (const double[]){width, width, width / 24}, 1,
-                         total / ranks, domain->atoms.capacity);
-    domain->census.entries[0].counters = domain->sort.starts + domain->sort.cells;
+    domain->sort = cell_sort_create(device, &survey->cell, domain_region(domain, 0),
+                                    (const double[]){width, width, width / 24}, total / ranks, domain->atoms.capacity);
+    domain->census.entries[0].counters = cell_sort_total(&domain->sort);
     if (domain_is_alone(domain))
         return;
     device_upload(device, domain->cuts, domain->layout->cuts, ranks * sizeof *domain->cuts);
@@ -267,7 +266,7 @@ static bool migrate(struct domain *domain, int *home_count)
                                     true,          domain->cursors,   domain->staging, NULL};
     device_zero(device, domain->cursors, ranks * sizeof *domain->cursors);
     TS_LAUNCH(device, stage_atoms, *home_count, &args);
-    exchange_plan(domain, route);
+    exchange_plan(domain, route, 1);
     int staying = *home_count - route->sent_count, arriving = route->received_count;
     if (!exchange_has_room(domain, staying + arriving))
         return false;

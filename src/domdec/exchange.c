@@ -13,29 +13,35 @@ void exchange_reserve(struct domain *domain, size_t bytes)
     domain->outgoing = device_allocate(domain->device, domain->outgoing_bytes, 1);
 }
 
-/* Turns counts into the starts of spans that follow each other, and returns their total. */
-static int fill_spans(struct span *spans, int32_t *counts, int ranks)
+/* Lays spans of these lengths end to end, and returns their total. */
+static int fill_spans(struct span *spans, const int32_t *counts, int ranks)
 {
     int total = 0;
     for (int rank = 0; rank < ranks; rank++) {
         spans[rank] = (struct span){total, counts[rank]};
-        counts[rank] = total;
-        total += spans[rank].count;
+        total += counts[rank];
     }
     return total;
 }
 
-void exchange_plan(struct domain *domain, struct route *route)
+void exchange_plan(struct domain *domain, struct route *route, int sorts)
 {
-    int ranks = comm_size(domain->comm);
-    int32_t *sending = TS_NEW(int32_t, ranks), *receiving = TS_NEW(int32_t, ranks);
-    device_download(domain->device, sending, domain->cursors, ranks * sizeof *sending);
+    int ranks = comm_size(domain->comm), count = ranks * sorts;
+    int32_t *cursors = TS_NEW(int32_t, count), *sending = TS_NEW(int32_t, ranks), *receiving = TS_NEW(int32_t, ranks);
+    device_download(domain->device, cursors, domain->cursors, count * sizeof *cursors);
+    for (int cursor = 0, first = 0; cursor < count; cursor++) {
+        int items = cursors[cursor];
+        sending[cursor / sorts] += items;
+        cursors[cursor] = first;
+        first += items;
+    }
+    device_upload(domain->device, domain->cursors, cursors, count * sizeof *cursors);
     enum phase interrupted = meter_enter(domain->meter, PHASE_WAITING);
     comm_exchange_counts(domain->comm, sending, receiving);
     meter_enter(domain->meter, interrupted);
     route->sent_count = fill_spans(route->sent, sending, ranks);
     route->received_count = fill_spans(route->received, receiving, ranks);
-    device_upload(domain->device, domain->cursors, sending, ranks * sizeof *sending);
+    free(cursors);
     free(sending);
     free(receiving);
 }
@@ -72,7 +78,7 @@ static void sum_over_ranks(struct domain *domain, void *values, int count, size_
     }
     enum phase interrupted = meter_enter(domain->meter, PHASE_WAITING);
     if (size == sizeof(int32_t))
- comm_sum_int32(domain->comm, host, count);
+        comm_sum_int32(domain->comm, host, count);
     else
         comm_sum_int64(domain->comm, host, count);
     meter_enter(domain->meter, interrupted);

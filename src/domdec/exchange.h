@@ -6,8 +6,9 @@
 /* Makes domain->outgoing at least this long. It may lose what it holds. */
 void exchange_reserve(struct domain *domain, size_t bytes);
 
-/* Collective. Completes a route from the counts in domain->cursors, and leaves each cursor at its rank's first item. */
-void exchange_plan(struct domain *domain, struct route *route);
+/* Collective. Completes a route from the counts in domain->cursors, of which each rank has `sorts`, and leaves each
+   cursor at its first item. */
+void exchange_plan(struct domain *domain, struct route *route, int sorts);
 
 /* Collective, for a search. Sends domain->outgoing along the route, and returns what arrives. */
 const void *exchange_items(struct domain *domain, const struct route *route, size_t item_size);

@@ -106,9 +106,9 @@ bool import_halo(struct domain *domain)
                                     .roles_of = domain->roles_of,
                                     .cursors = domain->cursors};
     memcpy(args.reach, domain->reach, sizeof args.reach);
-    device_zero(device, domain->cursors, comm_size(domain->comm) * sizeof *domain->cursors);
+    device_zero(device, domain->cursors, (comm_size(domain->comm) << ROLES) * sizeof *domain->cursors);
     TS_LAUNCH(device, select_halo, atoms->home_count, &args);
-    exchange_plan(domain, halo);
+    exchange_plan(domain, halo, 1 << ROLES);
     if (!exchange_has_room(domain, atoms->home_count + halo->received_count))
         return false;
     make_room_to_send(domain);
@@ -134,13 +134,13 @@ void domain_receive_positions(struct domain *domain)
 {
     channel_receive(domain->to_halos);
     TS_LAUNCH(domain->device, unpack_positions, domain->halo.received_count,
-              &((struct unpack_positions_args){domain->atoms, domain->from_owners}));
+              &((struct unpack_positions_args){domain->atoms, domain->from_owners, domain->roles_here}));
 }
 
 void domain_send_forces(struct domain *domain)
 {
     domain_fold_forces(domain);
-    struct pack_forces_args args = {domain->atoms, domain->outgoing};
+    struct pack_forces_args args = {domain->atoms, domain->outgoing, domain->roles_here};
     TS_LAUNCH(domain->device, pack_forces, domain->halo.received_count, &args);
     channel_send(domain->to_owners, args.packed, sizeof *args.packed);
 }

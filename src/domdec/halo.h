@@ -48,16 +48,19 @@ TS_DECLARE_KERNEL(pack_positions)
 struct unpack_positions_args {
     struct atoms atoms;
     const struct point *packed;
+    const uint8_t *roles_here;
 };
 TS_DECLARE_KERNEL(unpack_positions)
 
-struct packed_force {
-    int64_t sum[3];
+/* The sums, shifted right as far as it takes to fit. Only a clash loses bits, and keeps 30. */
+struct __attribute__((aligned(16))) packed_force {
+    int32_t x, y, z, shift;
 };
 
 struct pack_forces_args {
     struct atoms atoms;
     struct packed_force *packed;
+    const uint8_t *roles_here;
 };
 TS_DECLARE_KERNEL(pack_forces)
 

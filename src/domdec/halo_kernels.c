@@ -1,7 +1,10 @@
 #include "domdec/halo.h"
 
+#include <stdlib.h>
+
 /* At most the squared distance in Å from a point to the nearest image of a box. `scale` is in Å^2 per unit^2. */
-TS_INLINE float distance_squared(const struct neighbour *neighbour, struct point point, const float scale[3], bool skewed)
+TS_INLINE float distance_squared(const struct neighbour *neighbour, struct point point, const float scale[3],
+                                 bool skewed)
 {
     float total = 0;
     TS_UNROLL
@@ -34,7 +37,8 @@ TS_INLINE void select_halo_item(const struct select_halo_args *a, int atom)
         for (int role = 0; role < ROLES; role++)
             roles |= (squared < a->reach[role] * a->reach[role]) << role;
         roles &= own_roles & (shared ? ~0 : 1 << ROLE_TERM);
-        int place = atomic_reserve(&a->cursors[other->rank], roles != 0);
+        /* A CPU can predict its branches on roles if atoms with the same ones lie together. */
+        int place = atomic_reserve(&a->cursors[(other->rank << ROLES) + (TS_ON_GPU ? 0 : roles)], roles != 0);
         if (roles && a->entries) {
             struct halo_entry entry = {position, global, roles};
             a->entries[place] = entry;
@@ -66,36 +70,62 @@ TS_KERNEL(pack_positions)
 
 TS_INLINE void unpack_positions_item(const struct unpack_positions_args *a, int item)
 {
-    int local = a->atoms.home_count + item;
-    a->atoms.positions[local] = a->packed[item];
-    atoms_mirror_position(&a->atoms, atoms_places(&a->atoms, local), 1, lane_load_rows(a->packed, item));
+    const int local = a->atoms.home_count + item, roles = a->roles_here[local];
+    const struct point position = a->packed[item];
+    a->atoms.positions[local] = position;
+    TS_UNROLL
+    for (int m = 0; m < MIRRORS; m++)
+        if (roles >> m & 1)
+            a->atoms.mirrors[m].positions[a->atoms.slots[m][local]] = position;
 }
 
 TS_KERNEL(unpack_positions)
 
+TS_RARE struct packed_force with_wide_sums(const struct atoms *atoms, int local, struct packed_force narrow)
+{
+    int64_t sum[3] = {narrow.x, narrow.y, narrow.z};
+    atoms_collect_wide(atoms, atoms_places(atoms, local), 0, true, sum);
+    int shift = 0;
+    while ((llabs(sum[0]) | llabs(sum[1]) | llabs(sum[2])) >> shift > INT32_MAX)
+        shift++;
+    struct packed_force force = {(int32_t)(sum[0] >> shift), (int32_t)(sum[1] >> shift), (int32_t)(sum[2] >> shift),
+                                 shift};
+    return force;
+}
+
 TS_INLINE void pack_forces_item(const struct pack_forces_args *a, int item)
 {
-    struct atom_places places = atoms_places(&a->atoms, a->atoms.home_count + item);
-    struct lane_rows narrow = atoms_collect(&a->atoms, places, 1, true);
-    struct packed_force force = {{narrow.x, narrow.y, narrow.z}};
-    if (a->atoms.status->wide_used)
-        atoms_collect_wide(&a->atoms, places, 0, true, force.sum);
-    a->packed[item] = force;
+    const int local = a->atoms.home_count + item, roles = a->roles_here[local];
+    struct lane_rows sum = {0, 0, 0, 0};
+    /* A term may find an atom that is here only for pairs, so those sums are always read. */
+    force_collect(&a->atoms.forces, local, 1, true, &sum);
+    TS_UNROLL
+    for (int m = 0; m < MIRRORS; m++)
+        if (roles >> m & 1)
+            force_collect(&a->atoms.mirrors[m].forces, a->atoms.slots[m][local], 1, true, &sum);
+    const struct packed_force force = {sum.x, sum.y, sum.z, 0};
+    a->packed[item] = a->atoms.status->wide_used ? with_wide_sums(&a->atoms, local, force) : force;
 }
 
 TS_KERNEL(pack_forces)
 
+TS_INLINE bool fits_narrow(int32_t sum)
+{
+    return (uint32_t)sum + (uint32_t)NARROW_LIMIT < 2 * (uint32_t)NARROW_LIMIT;
+}
+
 TS_INLINE void unpack_forces_item(const struct unpack_forces_args *a, int item)
 {
-    const int64_t *sum = a->packed[item].sum;
-    int atom = a->sent_atoms[item];
-    if (fabsf((float)sum[0]) + fabsf((float)sum[1]) + fabsf((float)sum[2]) < NARROW_LIMIT) {
-        force_add_narrow(&a->forces, thread_copy(), atom, 1, (int32_t)sum[0], (int32_t)sum[1], (int32_t)sum[2]);
+    const struct packed_force force = a->packed[item];
+    const int atom = a->sent_atoms[item];
+    if (force.shift == 0 && fits_narrow(force.x) && fits_narrow(force.y) && fits_narrow(force.z)) {
+        force_add_narrow(&a->forces, thread_copy(), atom, 1, force.x, force.y, force.z);
         return;
     }
+    const int32_t sum[3] = {force.x, force.y, force.z};
     a->forces.status->wide_used = 1;
     for (int axis = 0; axis < 3; axis++)
-        atomic_add_int64(&a->forces.wide[(size_t)3 * atom + axis], sum[axis]);
+        atomic_add_int64(&a->forces.wide[(size_t)3 * atom + axis], sum[axis] * ((int64_t)1 << force.shift));
 }
 
 TS_KERNEL(unpack_forces)

@@ -30,7 +30,7 @@ TS_KERNEL(stage_atoms)
 
 TS_INLINE void sort_staged_item(const struct sort_staged_args *a, int atom)
 {
-    cell_sort_enter(&a->sort, atom, 0, a->staging[atom].position, a->staging[atom].coarse.global);
+    cell_sort_enter(&a->sort, atom, a->staging[atom].position, a->staging[atom].coarse.global);
 }
 
 TS_KERNEL(sort_staged)

@@ -125,7 +125,7 @@ static void queue_pairs(const struct step *step, struct pair_piece piece)
 {
     struct engine *engine = step->engine;
     for (int list = 0; piece.index < piece.count && list < engine->plan.nonbonded.list_count; list++) {
-        enter(engine, piece.zone == PAIRS_HOME ? list_stream(list) : STREAM_HALO, PHASE_PAIRS);
+        enter(engine, piece.zone == CLUSTERS_BOUNDARY ? STREAM_BOUNDARY : list_stream(list), PHASE_PAIRS);
         nonbonded_add_forces(engine->nonbonded, list, piece, step->flags & STEP_PRUNE, step->wanted);
     }
 }
@@ -180,35 +180,43 @@ static void queue_applied(const struct step *step)
 static void queue_forces_alone(const struct step *step)
 {
     start_mesh(step);
-    queue_pairs(step, (struct pair_piece){PAIRS_HOME, 0, 1});
+    queue_pairs(step, (struct pair_piece){CLUSTERS_ALL, 0, 1});
     queue_bonded_and_solvent(step);
     queue_applied(step);
     queue_mesh(step, mesh_finish);
 }
 
 /* Work lies between sending each message and needing the answer, which hides both the message and any imbalance
-   between phases. A GPU's streams see to that by themselves; the CPU deals its home pairs out among the gaps. */
+   between phases. A GPU's streams see to that by themselves; the CPU deals its pairs out among the gaps. */
 static void queue_forces_among_ranks(const struct step *step)
 {
-    const bool on_gpu = step->engine->device->is_gpu;
-    const int pieces = on_gpu ? 0 : step->mesh ? 3 : step->engine->born ? 1 : 2;
-    queue_pairs(step, (struct pair_piece){PAIRS_HOME, 0, on_gpu});
+    struct device *device = step->engine->device;
+    const int pieces = device->is_gpu || step->engine->born ? 1 : 2;
+    const struct pair_piece first_interior = {CLUSTERS_INTERIOR, 0, pieces};
+    if (device->is_gpu)
+        queue_pairs(step, first_interior);
     queue_halo(step, domain_send_positions);
     start_mesh(step);
-    queue_pairs(step, (struct pair_piece){PAIRS_HOME, 0, pieces});
-    queue_mesh(step, mesh_advance);
+    if (!device->is_gpu)
+        queue_pairs(step, first_interior);
     queue_halo(step, domain_receive_positions);
-    queue_pairs(step, (struct pair_piece){PAIRS_HALO, 0, 1});
+    device_order_streams(device, STREAM_BOUNDARY, STREAM_HALO);
+    queue_mesh(step, mesh_advance);
+    queue_pairs(step, (struct pair_piece){CLUSTERS_BOUNDARY, 0, pieces});
+    queue_mesh(step, mesh_advance);
+    queue_pairs(step, (struct pair_piece){CLUSTERS_BOUNDARY, 1, pieces});
+    queue_mesh(step, mesh_advance);
+    if (step->engine->born)
+        device_order_streams(device, STREAM_HALO, STREAM_BOUNDARY);
     queue_bonded_and_solvent(step);
+    enter(step->engine, STREAM_HALO, PHASE_NONE);
+    device_order_streams(device, STREAM_HALO, STREAM_BOUNDARY);
     queue_halo(step, domain_send_forces);
-    for (int piece = 1; piece < 3; piece++) {
-        queue_mesh(step, mesh_advance);
-        queue_pairs(step, (struct pair_piece){PAIRS_HOME, piece, pieces});
-    }
+    queue_pairs(step, (struct pair_piece){CLUSTERS_INTERIOR, 1, pieces});
+    queue_mesh(step, mesh_finish);
     queue_halo(step, domain_receive_forces);
     if (step->engine->physics.test_halo)
         queue_halo(step, domain_test_halo);
-    queue_mesh(step, mesh_finish);
     queue_applied(step);
 }
 

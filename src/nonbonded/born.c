@@ -117,7 +117,7 @@ void born_destroy(struct born *born)
 static void run_stage(struct born *born, enum born_stage stage)
 {
     born->args.stage = stage;
-    TS_LAUNCH(born->domain->device, born_slots, cluster_first_slot(born->args.pairs.list.cluster_count), &born->args);
+    TS_LAUNCH(born->domain->device, born_slots, born->args.pairs.list.slot_count, &born->args);
 }
 
 /* Every rank that holds an atom gets its whole sum, and so computes the same from it. Another pass follows. */

@@ -19,7 +19,7 @@ TS_INLINE void add_self_energy(const struct born_pairs_args *a, int slot, float 
     struct polarisation self =
         born_polarisation(&a->constants, 0, charge * charge / 2, atom->born_radius * atom->born_radius);
     atom->chain *= by_radius + 2 * self.by_radius;
-    if (a->wanted == WANT_ENERGY && slot_cluster(slot) < a->list.home_clusters)
+    if (a->wanted == WANT_ENERGY && slot_cluster(slot) < a->list.cluster_count)
         tally_add(a->tallies, ENERGY_COULOMB, self.energy, 1);
 }
 

@@ -4,21 +4,23 @@
 #include "domdec/cell_sort.h"
 #include "nonbonded/pair_list.h"
 
-enum { ZONE_HOME, ZONE_HALO, ZONES };
-
-struct sort_members_args {
+/* The home atoms or the halo. Both kernels run on its atoms. */
+struct members {
     struct atoms atoms;
+    int first_atom, first_slot;
     struct cell_sort sort;
     const int32_t *type_of; /* By atom of the topology; negative for atoms that are not in this list. */
+};
+
+struct sort_members_args {
+    struct members members;
     const uint8_t *roles_here;
     int role;
 };
 TS_DECLARE_KERNEL(sort_members)
 
 struct fill_slots_args {
-    struct atoms atoms;
-    struct cell_sort sort;
-    const int32_t *type_of;
+    struct members members;
     struct pair_list list;
     int32_t *slots;
 };
@@ -26,7 +28,7 @@ TS_DECLARE_KERNEL(fill_slots)
 
 struct bound_clusters_args {
     struct pair_list list;
-    struct cell_sort sort;
+    const int32_t *home_members;
 };
 TS_DECLARE_KERNEL(bound_clusters)
 
@@ -35,5 +37,3 @@ struct search_report {
     int32_t exclusions_met;
     int32_t most_special, most_plain; /* Entries that a cluster had no room for. */
 };
-
-

@@ -1,33 +1,28 @@
 #include "nonbonded/clusters.h"
 
-TS_INLINE void sort_members_item(const struct sort_members_args *a, int atom)
+TS_INLINE void sort_members_item(const struct sort_members_args *a, int item)
 {
-    int global = a->atoms.coarse[atom].global;
-    bool home = atom < a->atoms.home_count;
-    if (a->type_of[global % a->atoms.topology_atoms] >= 0 && (home || a->roles_here[atom] >> a->role & 1))
-        cell_sort_enter(&a->sort, atom, home ? ZONE_HOME : ZONE_HALO, a->atoms.positions[atom], global);
+    const struct members *m = &a->members;
+    int atom = m->first_atom + item, global = m->atoms.coarse[atom].global;
+    if (atom < m->atoms.home_count ? m->type_of[global % m->atoms.topology_atoms] >= 0
+                                   : a->roles_here[atom] >> a->role & 1)
+        cell_sort_enter(&m->sort, item, m->atoms.positions[atom], global);
     else
-        cell_sort_omit(&a->sort, atom);
+        cell_sort_omit(&m->sort, item);
 }
 
 TS_KERNEL(sort_members)
 
-/* The halo starts a new cluster. */
-TS_INLINE int slot_of_place(const struct cell_sort *sort, int place, bool home)
+TS_INLINE void fill_slots_item(const struct fill_slots_args *a, int item)
 {
-    int home_members = cell_sort_zone_start(sort, ZONE_HALO);
-    return CLUSTER + place + (home ? 0 : round_up(home_members, CLUSTER) - home_members);
-}
-
-TS_INLINE void fill_slots_item(const struct fill_slots_args *a, int atom)
-{
-    int place = cell_sort_place(&a->sort, atom), global = a->atoms.coarse[atom].global;
-    int slot = place < 0 ? (int)SPARE_SLOT : slot_of_place(&a->sort, place, atom < a->atoms.home_count);
+    const struct members *m = &a->members;
+    int atom = m->first_atom + item, global = m->atoms.coarse[atom].global;
+    int place = cell_sort_place(&m->sort, item), slot = place < 0 ? (int)SPARE_SLOT : m->first_slot + place;
     a->slots[atom] = slot;
     if (place < 0)
         return;
-    a->list.mirror.positions[slot] = a->atoms.positions[atom];
-    a->list.types[slot] = a->type_of[global % a->atoms.topology_atoms];
+    a->list.mirror.positions[slot] = m->atoms.positions[atom];
+    a->list.types[slot] = m->type_of[global % m->atoms.topology_atoms];
     a->list.global[slot] = global;
 }
 
@@ -55,9 +50,7 @@ TS_INLINE int32_t shortest_arc(const struct point points[CLUSTER], int axis, flo
 TS_INLINE void bound_clusters_item(const struct bound_clusters_args *a, int cluster)
 {
     const struct pair_list *list = &a->list;
-    bool home = cluster < list->home_clusters;
-    int first = cluster_first_slot(cluster),
-        end = slot_of_place(&a->sort, cell_sort_zone_start(&a->sort, home ? ZONE_HALO : ZONES), home);
+    int first = cluster_first_slot(cluster), end = cluster_first_slot(0) + *a->home_members;
     struct point points[CLUSTER];
     TS_UNROLL
     for (int i = 0; i < CLUSTER; i++)
@@ -68,7 +61,7 @@ TS_INLINE void bound_clusters_item(const struct bound_clusters_args *a, int clus
         list->types[slot] = 0;
         list->global[slot] = -1;
     }
-    struct cluster bounds = {{0, 0, 0, 0}, {0, 0, 0}};
+    struct cluster bounds = {{0, 0, 0, 0}, {0, 0, 0}, CLUSTERS_INTERIOR};
     bounds.centre.x = shortest_arc(points, 0, &bounds.half_size[0]);
     bounds.centre.y = shortest_arc(points, 1, &bounds.half_size[1]);
     bounds.centre.z = shortest_arc(points, 2, &bounds.half_size[2]);
@@ -76,5 +69,3 @@ TS_INLINE void bound_clusters_item(const struct bound_clusters_args *a, int clus
 }
 
 TS_KERNEL(bound_clusters)
-
-

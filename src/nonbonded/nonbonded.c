@@ -11,7 +11,7 @@
 struct pair_set {
     struct list_plan plan;
     struct pair_forces_args forces; /* Holds the list itself. */
-    struct cell_sort sort;
+    struct cell_sort home_sort, halo_sort;
     struct exclusion_table exclusions;
     struct search_report *report;
     int32_t *type_of;
@@ -149,13 +149,26 @@ static void allocate_entries(struct device *device, struct pair_set *set, int sp
                                     TS_DEVICE_NEW(device, struct entry_counts, clusters)};
 }
 
-static void create_sort(struct domain *domain, struct pair_set *set)
+static struct cell_sort sort_within(struct domain *domain, const struct pair_set *set, double margin)
 {
     const double width = set->cluster_width;
-    struct region region = domain_region(domain, set->plan.cutoff + set->plan.outer_buffer + domain->plan.anchor_reach);
-    set->sort = cell_sort_create(domain->device, &domain->plan.survey.cell, region,
-                                 (const double[]){width, width, width / 3}, ZONES,
-                                 set->members / comm_size(domain->comm), domain->atoms.capacity);
+    return cell_sort_create(domain->device, &domain->plan.survey.cell, domain_region(domain, margin),
+                            (const double[]){width, width, width / 3}, set->members / comm_size(domain->comm),
+                            domain->atoms.capacity);
+}
+
+static void create_sorts(struct domain *domain, struct pair_set *set)
+{
+    set->home_sort = sort_within(domain, set, 0);
+    if (!domain_is_alone(domain))
+        set->halo_sort =
+            sort_within(domain, set, set->plan.cutoff + set->plan.outer_buffer + domain->plan.anchor_reach);
+}
+
+static void destroy_sorts(struct device *device, struct pair_set *set)
+{
+    cell_sort_destroy(device, &set->home_sort);
+    cell_sort_destroy(device, &set->halo_sort);
 }
 
 static void allocate_list(struct domain *domain, struct pair_set *set, int total)
@@ -166,19 +179,20 @@ static void allocate_list(struct domain *domain, struct pair_set *set, int total
     double density = plan->survey.density * int_max(set->members, 1) / total, width = cbrt(CLUSTER / density);
     double reach = set->plan.cutoff + set->plan.outer_buffer;
     set->cluster_width = width;
-    create_sort(domain, set);
-    set->cluster_capacity = int_min(domain->atoms.capacity, set->members) / CLUSTER + ZONES;
+    create_sorts(domain, set);
+    set->cluster_capacity = int_min(domain->atoms.capacity, set->members) / CLUSTER + 2;
     /* The CPU's search reads whole vectors, so past the last cluster. */
     int slots = round_up(cluster_first_slot(set->cluster_capacity + 2), LIST_BLOCK);
     list->types = TS_DEVICE_NEW(device, int32_t, slots);
     list->global = TS_DEVICE_NEW(device, int32_t, slots);
     list->clusters = TS_DEVICE_NEW(device, struct cluster, set->cluster_capacity);
-    list->spans = device->is_gpu ? NULL : TS_DEVICE_NEW(device, struct slot_span, set->cluster_capacity);
+    list->spans = device->is_gpu ? NULL : TS_DEVICE_NEW(device, struct slot_span, (size_t)2 * set->cluster_capacity);
     list->mirror =
         (struct mirror){TS_DEVICE_NEW(device, struct point, slots), domain_create_sums(domain, slots, list->global, 1)};
     /* Half a sphere around a cluster, and room for the clusters that get more than their half. */
     double expected = 2 * PI / 3 * pow(reach + width / 2, 3) * density;
-    allocate_entries(device, set, 3 * LIST_BLOCK - 1, (int)fmin(1.5 * expected, set->members));
+    allocate_entries(device, set, 3 * LIST_BLOCK - 1,
+                     (int)fmin((domain_is_alone(domain) ? 1.5 : 2) * expected, set->members));
 }
 
 static void create_set(struct domain *domain, const struct topology *topology, int copies,
@@ -192,7 +206,7 @@ static void create_set(struct domain *domain, const struct topology *topology, i
     bool *is_member = TS_NEW(bool, topology->atom_count);
     for (int atom = 0; atom < topology->atom_count; atom++) {
         is_member[atom] = physics->implicit.on || (set->plan.coulomb && topology->atoms[atom].charge != 0) ||
-                      (set->plan.lj && atom_has_lj(topology, atom));
+                          (set->plan.lj && atom_has_lj(topology, atom));
         type_of[atom] = is_member[atom] ? topology->atoms[atom].lj_type + 1 : -1;
         set->members += is_member[atom] * copies;
     }
@@ -223,7 +237,7 @@ struct nonbonded *nonbonded_create(struct domain *domain, const struct topology 
         set->frozen = fixed_charges_upload(domain->device, topology, set->plan.coulomb ? frozen : NULL);
         if (set->frozen)
             set->frozen_points =
-                TS_DEVICE_NEW(domain->device, struct point, (size_t)ZONES * set->forces.list.mirror.forces.capacity);
+                TS_DEVICE_NEW(domain->device, struct point, (size_t)2 * set->forces.list.mirror.forces.capacity);
     }
     fixed_types_clear(&split);
     for (int index = 0; index < MIRRORS; index++) {
@@ -242,7 +256,7 @@ void nonbonded_destroy(struct nonbonded *nonbonded)
         struct pair_set *set = &nonbonded->sets[index];
         const struct pair_list *list = &set->forces.list;
         free_entries(device, list);
-        cell_sort_destroy(device, &set->sort);
+        destroy_sorts(device, set);
         TS_DEVICE_FREE(device, list->types, list->global, list->clusters, list->spans, list->mirror.positions,
                        list->mirror.forces.narrow, list->mirror.forces.wide, (void *)set->forces.lj_table,
                        (void *)set->forces.force_table, (void *)set->exclusions.first, (void *)set->exclusions.partners,
@@ -256,8 +270,8 @@ void nonbonded_destroy(struct nonbonded *nonbonded)
 void nonbonded_follow_layout(struct nonbonded *nonbonded)
 {
     for (struct pair_set *set = nonbonded->sets; set < nonbonded->sets + nonbonded->set_count; set++) {
-        cell_sort_destroy(nonbonded->domain->device, &set->sort);
-        create_sort(nonbonded->domain, set);
+        destroy_sorts(nonbonded->domain->device, set);
+        create_sorts(nonbonded->domain, set);
     }
 }
 
@@ -266,12 +280,9 @@ struct list_load nonbonded_load(const struct nonbonded *nonbonded, int index)
     const struct pair_list *list = nonbonded_list(nonbonded, index);
     struct entry_counts *counts = TS_NEW(struct entry_counts, list->cluster_count);
     device_download(nonbonded->domain->device, counts, list->inner.counts, list->cluster_count * sizeof *counts);
-    struct list_load load = {0, 0};
-    for (int cluster = 0; cluster < list->cluster_count; cluster++) {
-        int entries = counts[cluster].special + counts[cluster].plain;
-        load.pairs += (int64_t)CLUSTER * entries;
-        load.clusters += entries > 0;
-    }
+    struct list_load load = {0, list->cluster_count};
+    for (int cluster = 0; cluster < list->cluster_count; cluster++)
+        load.pairs += (int64_t)CLUSTER * (counts[cluster].special + counts[cluster].plain);
     free(counts);
     return load;
 }
@@ -281,41 +292,66 @@ const struct pair_list *nonbonded_list(const struct nonbonded *nonbonded, int in
     return &nonbonded->sets[index].forces.list;
 }
 
-static void count_clusters(struct domain *domain, struct pair_set *set)
+/* Gives slots to the home atoms or to the halo, and returns how many. */
+static int enter_members(struct domain *domain, struct pair_set *set, int index, bool halo)
 {
-    int32_t home = set->members, all = set->members;
-    if (!domain_is_alone(domain)) {
-        device_download(domain->device, &home, set->sort.starts + set->sort.cells, sizeof home);
-        device_download(domain->device, &all, set->sort.starts + (size_t)ZONES * set->sort.cells, sizeof all);
+    struct device *device = domain->device;
+    const struct atoms *atoms = &domain->atoms;
+    const struct pair_list *list = &set->forces.list;
+    const struct members members = {*atoms, halo ? atoms->home_count : 0,
+                                    cluster_first_slot(halo ? list->cluster_count : 0),
+                                    halo ? set->halo_sort : set->home_sort, set->type_of};
+    const int items = halo ? atoms->count - atoms->home_count : atoms->home_count;
+    TS_LAUNCH(device, sort_members, items, &((struct sort_members_args){members, domain->roles_here, index}));
+    cell_sort_arrange(device, &members.sort, items);
+    TS_LAUNCH(device, fill_slots, items, &((struct fill_slots_args){members, *list, atoms->slots[index]}));
+    int32_t entered = set->members;
+    if (!domain_is_alone(domain))
+        device_download(device, &entered, cell_sort_total(&members.sort), sizeof entered);
+    return entered;
+}
+
+static void search_halo(struct domain *domain, const struct pair_set *set, struct search_pairs_args *search)
+{
+    const struct bounds bounds = layout_bounds(domain->layout, comm_rank(domain->comm));
+    int32_t centre[3];
+    for (int axis = 0; axis < 3; axis++) {
+        /* Foreign atoms reach into the box as far as they are from their anchors. */
+        double margin = 1.1 * domain->plan.anchor_reach / cell_width(&domain->plan.survey.cell, axis) * TURN;
+        centre[axis] = (int32_t)((bounds.low[axis] + bounds.high[axis]) / 2);
+        search->haven_half_size[axis] = bounds_are_whole(&bounds, axis)
+                                            ? INFINITY
+                                            : (float)((double)(bounds.high[axis] - bounds.low[axis]) / 2 - margin);
     }
-    set->forces.list.home_clusters = divide_up(home, CLUSTER);
-    set->forces.list.cluster_count = divide_up(home, CLUSTER) + divide_up(all - home, CLUSTER);
+    search->haven = (struct point){centre[0], centre[1], centre[2], 0};
+    search->sort = set->halo_sort;
+    search->first_slot = cluster_first_slot(search->list.cluster_count);
+    TS_LAUNCH(domain->device, search_pairs, search->list.cluster_count, search);
 }
 
 void nonbonded_search(struct nonbonded *nonbonded, int index)
 {
     struct domain *domain = nonbonded->domain;
-    struct device *device = domain->device;
     struct pair_set *set = &nonbonded->sets[index];
-    const struct atoms *atoms = &domain->atoms;
-    const struct pair_list *list = &set->forces.list;
-    TS_LAUNCH(device, sort_members, atoms->count,
-              &((struct sort_members_args){*atoms, set->sort, set->type_of, domain->roles_here, index}));
-    cell_sort_arrange(device, &set->sort, atoms->count);
-    count_clusters(domain, set);
-    TS_LAUNCH(device, fill_slots, atoms->count,
-              &((struct fill_slots_args){*atoms, set->sort, set->type_of, *list, atoms->slots[index]}));
-    TS_LAUNCH(device, bound_clusters, list->cluster_count, &((struct bound_clusters_args){*list, set->sort}));
-    struct search_pairs_args search = {*list,
-                                       set->sort,
-                                       set->exclusions,
-                                       (float)(1 + set->plan.outer_buffer / set->plan.cutoff),
-                                       nonbonded->wander,
-                                       set->report,
-                                       atoms,
-                                       atoms->slots[index]};
-    TS_LAUNCH(device, search_pairs, list->cluster_count, &search);
-    
+    struct pair_list *list = &set->forces.list;
+    list->cluster_count = divide_up(enter_members(domain, set, index, false), CLUSTER);
+    list->slot_count = cluster_first_slot(list->cluster_count);
+    if (!domain_is_alone(domain))
+        list->slot_count += enter_members(domain, set, index, true);
+    TS_LAUNCH(domain->device, bound_clusters, list->cluster_count,
+              &((struct bound_clusters_args){*list, cell_sort_total(&set->home_sort)}));
+    struct search_pairs_args search = {.list = *list,
+                                       .sort = set->home_sort,
+                                       .first_slot = cluster_first_slot(0),
+                                       .exclusions = set->exclusions,
+                                       .reach = (float)(1 + set->plan.outer_buffer / set->plan.cutoff),
+                                       .wander = nonbonded->wander,
+                                       .report = set->report,
+                                       .atoms = &domain->atoms,
+                                       .slots = domain->atoms.slots[index]};
+    TS_LAUNCH(domain->device, search_pairs, list->cluster_count, &search);
+    if (!domain_is_alone(domain))
+        search_halo(domain, set, &search);
 }
 
 void nonbonded_make_room(struct nonbonded *nonbonded)
@@ -332,36 +368,36 @@ void nonbonded_make_room(struct nonbonded *nonbonded)
     }
 }
 
-static void subtract_frozen_pairs(struct domain *domain, const struct pair_set *set, enum pair_zone zone, int count,
+static void subtract_frozen_pairs(struct domain *domain, const struct pair_set *set, int count,
                                   struct pair_forces_args args)
 {
     struct mirror *mirror = &args.list.mirror;
-    struct point *kept = set->frozen_points + (size_t)zone * mirror->forces.capacity;
+    struct point *kept = set->frozen_points + (size_t)(args.zone == CLUSTERS_BOUNDARY) * mirror->forces.capacity;
     struct keep_fixed_charges_args keep = {
         mirror->positions, args.list.global, 1, domain->atoms.topology_atoms, set->frozen, kept};
-    TS_LAUNCH(domain->device, keep_fixed_charges, cluster_first_slot(args.list.cluster_count), &keep);
+    TS_LAUNCH(domain->device, keep_fixed_charges, args.list.slot_count, &keep);
     mirror->positions = kept;
     args.charge_scale = -args.charge_scale;
     args.lj = NO_LJ;
     TS_LAUNCH(domain->device, pair_forces, count, &args);
 }
 
-void nonbonded_add_forces(struct nonbonded *nonbonded, int index, struct pair_piece piece, bool prune, enum wanted wanted)
+void nonbonded_add_forces(struct nonbonded *nonbonded, int index, struct pair_piece piece, bool prune,
+                          enum wanted wanted)
 {
     struct device *device = nonbonded->domain->device;
     const struct pair_set *set = &nonbonded->sets[index];
     struct pair_forces_args args = set->forces;
     args.wanted = wanted;
-    int first = piece.zone == PAIRS_HOME ? 0 : args.list.home_clusters;
-    int64_t clusters = (piece.zone == PAIRS_HOME ? args.list.home_clusters : args.list.cluster_count) - first;
-    args.first_cluster = first + (int)(clusters * piece.index / piece.count);
-    int count = first + (int)(clusters * (piece.index + 1) / piece.count) - args.first_cluster;
+    args.zone = piece.zone;
+    args.first_cluster = (int)((int64_t)args.list.cluster_count * piece.index / piece.count);
+    int count = (int)((int64_t)args.list.cluster_count * (piece.index + 1) / piece.count) - args.first_cluster;
     if (prune) {
-        struct prune_pairs_args pruning = {args.list, args.first_cluster,
+        struct prune_pairs_args pruning = {args.list, args.first_cluster, args.zone,
                                            (float)(1 + set->plan.inner_buffer / set->plan.cutoff)};
         TS_LAUNCH(device, prune_pairs, count, &pruning);
     }
     TS_LAUNCH(device, pair_forces, count, &args);
     if (set->frozen && wanted != WANT_FORCES)
-        subtract_frozen_pairs(nonbonded->domain, set, piece.zone, count, args);
+        subtract_frozen_pairs(nonbonded->domain, set, count, args);
 }

@@ -4,6 +4,7 @@
 #include "domdec/domain.h"
 #include "model/pair_physics.h"
 #include "model/topology.h"
+#include "nonbonded/pair_list.h"
 
 /* Distances in Å. The buffers lie beyond the cutoff. */
 struct list_plan {
@@ -52,11 +53,10 @@ struct list_load nonbonded_load(const struct nonbonded *nonbonded, int index);
 void nonbonded_search(struct nonbonded *nonbonded, int index);
 void nonbonded_make_room(struct nonbonded *nonbonded);
 
-/* Pairs among home atoms, or between halo and home atoms. A search must be followed by a pruning. */
-enum pair_zone { PAIRS_HOME, PAIRS_HALO };
+/* The pairs that some clusters list. A search must be followed by a pruning. */
 struct pair_piece {
-    enum pair_zone zone;
-    int index, count; /* Which of how many equal pieces of the zone. */
+    enum cluster_zone zone;
+    int index, count; /* Which of how many equal ranges of clusters. */
 };
 void nonbonded_add_forces(struct nonbonded *nonbonded, int index, struct pair_piece piece, bool prune,
                           enum wanted wanted);

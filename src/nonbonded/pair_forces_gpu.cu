@@ -119,9 +119,9 @@ static __global__ void __launch_bounds__(WARPS *WARP, general ? 8 : PAIR_BLOCKS)
     __shared__ cluster_atom all_own[WARPS][CLUSTER];
     const pair_variant variant = {split_terms, lj, general};
     const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP, item = blockIdx.x * (blockDim.x / WARP) + warp;
-    if (item >= count)
-        return;
     const int cluster = a.first_cluster + item;
+    if (item >= count || !cluster_is_in(&a.list, cluster, a.zone))
+        return;
     cluster_atom *own = all_own[warp];
     cluster_lj *own_lj = all_lj + warp * a.type_count;
     pipeline p;

@@ -202,18 +202,27 @@ static void open_slots(const struct workspace *w, int first, int end)
     }
 }
 
+static struct slot_span partners_of(const struct pair_list *list, struct stretch clusters, bool in_halo)
+{
+    struct slot_span all = {INT32_MAX, 0};
+    for (int cluster = clusters.first; cluster < clusters.end; cluster++) {
+        const struct slot_span span = list->spans[2 * cluster + in_halo];
+        all = (struct slot_span){int_min(all.first, span.first), int_max(all.end, span.end)};
+    }
+    return all;
+}
+
 /* Padding adds zeros to the spare slot, which need not be open for that. */
 static void open_clusters(const struct workspace *w, struct stretch clusters)
 {
     const struct pair_list *list = &w->args.list;
-    const int home_end = cluster_first_slot(list->home_clusters);
-    struct slot_span all = {INT32_MAX, 0};
-    for (int cluster = clusters.first; cluster < clusters.end; cluster++)
-        all = (struct slot_span){int_min(all.first, list->spans[cluster].first),
-                                 int_max(all.end, list->spans[cluster].end)};
+    const int home_end = cluster_first_slot(list->cluster_count);
+    const struct slot_span home = partners_of(list, clusters, false), halo = partners_of(list, clusters, true);
     open_slots(w, cluster_first_slot(clusters.first), cluster_first_slot(clusters.end));
-    open_slots(w, all.first, int_min(all.end, home_end));
-    open_slots(w, CLUSTER, CLUSTER + all.end - home_end);
+    open_slots(w, home.first, int_min(home.end, home_end));
+    open_slots(w, CLUSTER, CLUSTER + home.end - home_end);
+    if (w->args.zone == CLUSTERS_BOUNDARY)
+        open_slots(w, halo.first, halo.end);
 }
 
 void TS_SIMD_NAME(pair_forces_cpu)(struct device *device, int count, const struct pair_forces_args *args)
@@ -236,6 +245,8 @@ void TS_SIMD_NAME(pair_forces_cpu)(struct device *device, int count, const struc
             if (device->threads > 1)
                 open_clusters(&w, clusters);
             for (int cluster = clusters.first; cluster < clusters.end; cluster++) {
+                if (!cluster_is_in(&args->list, cluster, args->zone))
+                    continue;
                 begin_cluster(&w, cluster);
                 entries(&w, cluster);
                 end_cluster(&w, cluster);

@@ -12,9 +12,12 @@ enum { CLUSTER = 8, LIST_BLOCK = 32 };
 /* A mark has a bit for each atom of the cluster in its two low bytes, then three signed 5-bit counts of half turns. */
 enum { MARK_SKIPPED = 0, MARK_EXCLUDED = 8, MARK_IMAGE = 16, IMAGE_BITS = 5 };
 
+enum cluster_zone { CLUSTERS_INTERIOR, CLUSTERS_BOUNDARY, CLUSTERS_ALL };
+
 struct __attribute__((aligned(16))) cluster {
     struct point centre; /* Of the bounding box at the search. Offsets from it keep their meaning until the next. */
     float half_size[3];  /* In units. */
+    int32_t zone;        /* CLUSTERS_BOUNDARY if it lists halo atoms, else CLUSTERS_INTERIOR. */
 };
 
 /* Home slots from `first` up to `end`, which may run on past the last of them and round to the first again. */
@@ -36,13 +39,13 @@ struct pair_list {
     struct mirror mirror;
     int32_t *types, *global; /* By slot. Padding has no charge, type 0 and index -1. */
     struct cluster *clusters;
-    int home_clusters, cluster_count; /* Halo clusters follow home clusters, and list only home atoms. */
-    int special_capacity, capacity;   /* Multiples of LIST_BLOCK. */
-    struct entries outer;             /* Plain entries start at special_capacity. */
-    struct entries inner;             /* Plain entries follow at once; the last block is filled with the spare slot. */
+    int cluster_count, slot_count;  /* Clusters hold the home atoms. The slots of the halo follow theirs. */
+    int special_capacity, capacity; /* Multiples of LIST_BLOCK. */
+    struct entries outer;           /* Plain entries start at special_capacity. */
+    struct entries inner;           /* Plain entries follow at once; the last block is filled with the spare slot. */
     float inverse_cutoff;
     const struct box *box;
-    struct slot_span *spans; /* CPU: for each cluster, one that holds all its partners. */
+    struct slot_span *spans; /* CPU: two for each cluster, which hold its home and its halo partners. */
 };
 
 /* The first eight slots hold only the spare one. */
@@ -54,6 +57,11 @@ TS_INLINE int cluster_first_slot(int cluster)
 TS_INLINE int slot_cluster(int slot)
 {
     return slot / CLUSTER - 1;
+}
+
+TS_INLINE bool cluster_is_in(const struct pair_list *list, int cluster, enum cluster_zone zone)
+{
+    return zone == CLUSTERS_ALL || list->clusters[cluster].zone == (int32_t)zone;
 }
 
 /* Turns the position of an atom into its offset from a cluster's centre, in cutoffs. */

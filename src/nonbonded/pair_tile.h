@@ -12,10 +12,11 @@ struct __attribute__((aligned(8))) lj_coefficients {
     float a, b;
 };
 
-/* Runs on `count` clusters from first_cluster on. */
+/* Runs on those of `count` clusters from first_cluster on that are in the zone. */
 struct pair_forces_args {
     struct pair_list list;
     int first_cluster;
+    enum cluster_zone zone;
     enum wanted wanted;
     bool has_coulomb;
     enum coulomb_form coulomb;
@@ -42,8 +43,8 @@ struct pair_variant {
 #define WITH_EACH_SPLIT(X, terms) X(terms, NO_LJ) WITH_EACH_LJ(X, terms)
 #define EACH_PAIR_VARIANT(X) \
     WITH_EACH_LJ(X, 0) \
-    WITH_EACH_LJ(X, NO_MESH) WITH_EACH_SPLIT(X, SPLIT_SHORT) WITH_EACH_SPLIT(X, SPLIT_MEDIUM) \
-        WITH_EACH_SPLIT(X, SPLIT_LONG)
+    WITH_EACH_LJ(X, NO_MESH) \
+    WITH_EACH_SPLIT(X, SPLIT_SHORT) WITH_EACH_SPLIT(X, SPLIT_MEDIUM) WITH_EACH_SPLIT(X, SPLIT_LONG)
 
 TS_INLINE bool pair_variant_serves(const struct pair_forces_args *a, int split_terms, int lj)
 {

@@ -11,10 +11,14 @@ struct exclusion_table {
     int set_size; /* A power of two, well above the partners of any eight atoms. */
 };
 
-/* Both run on `count` clusters. Reaches are in cutoffs. */
+/* Both run on `count` clusters. Reaches are in cutoffs. A search takes one pass over the home atoms, and with several
+   ranks a second that appends from the halo. */
 struct search_pairs_args {
     struct pair_list list;
-    struct cell_sort sort;
+    struct cell_sort sort; /* Of this pass's atoms. */
+    int first_slot;
+    struct point haven;       /* No halo atom lies in this box, */
+    float haven_half_size[3]; /* in units. */
     struct exclusion_table exclusions;
     float reach;
     float wander; /* How far one atom may move while the list lasts, in Å. */
@@ -27,16 +31,17 @@ TS_DECLARE_KERNEL(search_pairs)
 struct prune_pairs_args {
     struct pair_list list;
     int first_cluster;
+    enum cluster_zone zone;
     float reach;
 };
 TS_DECLARE_KERNEL(prune_pairs)
 
 /* Of two home clusters, the one that lists their pairs is at most half the cycle of clusters behind the other. The
-   walk through the columns makes that about half of each cluster's neighbours. */
+   walk through the columns makes that about half of each cluster's neighbours. Halo atoms are always listed. */
 TS_INLINE bool cluster_lists(const struct pair_list *list, int cluster, int other)
 {
-    int clusters = list->home_clusters, ahead = other - cluster + (other < cluster ? clusters : 0);
-    return cluster >= clusters || 2 * ahead < clusters + (cluster < other);
+    int clusters = list->cluster_count, ahead = other - cluster + (other < cluster ? clusters : 0);
+    return other >= clusters || 2 * ahead < clusters + (cluster < other);
 }
 
 TS_INLINE int floor_divide(int value, int divisor)
@@ -71,6 +76,35 @@ TS_INLINE float plain_limit(const struct search_pairs_args *a, int axis)
     return 0x1p31f - a->wander * units_per_length(a->list.box, axis);
 }
 
+TS_INLINE bool searches_halo(const struct search_pairs_args *a)
+{
+    return a->first_slot > cluster_first_slot(0);
+}
+
+/* From the cluster's centre to the furthest partner along an axis, in units. */
+TS_INLINE float cluster_span(const struct search_pairs_args *a, const struct cluster *bounds, int axis)
+{
+    return bounds->half_size[axis] + 1.001f * a->reach / a->list.inverse_cutoff * units_per_length(a->list.box, axis);
+}
+
+TS_INLINE bool search_skips(const struct search_pairs_args *a, int cluster)
+{
+    bool skips = searches_halo(a);
+    for (int axis = 0; skips && axis < 3; axis++) {
+        const struct cluster *bounds = &a->list.clusters[cluster];
+        float off_centre = fabsf((float)wrapping_sub(point_at(bounds->centre, axis), point_at(a->haven, axis)));
+        skips = off_centre + cluster_span(a, bounds, axis) < a->haven_half_size[axis];
+    }
+    return skips;
+}
+
+/* The entries that the cluster has from an earlier pass. */
+TS_INLINE struct entry_counts outer_start(const struct search_pairs_args *a, int cluster)
+{
+    const struct entry_counts none = {0, 0};
+    return searches_halo(a) ? a->list.outer.counts[cluster] : none;
+}
+
 TS_INLINE int scan_cell(struct sort_axis grid, int slice)
 {
     int image = floor_divide(slice, grid.per_turn);
@@ -90,7 +124,7 @@ TS_INLINE struct scan scan_around(const struct search_pairs_args *a, int cluster
         struct scan_axis *axis = &scan.axis[k];
 
         float slices_per_unit = (float)grid.per_turn * 0x1p-32f;
-        float span = bounds.half_size[k] + scan.reach / a->list.inverse_cutoff * units_per_length(box, k);
+        float span = cluster_span(a, &bounds, k);
         uint64_t centre = (uint64_t)sort_axis_coordinate(grid, point_at(bounds.centre, k)) * (uint32_t)grid.per_turn;
         axis->whole = (int)(centre >> 32);
         axis->fraction = (float)(uint32_t)centre * 0x1p-32f;
@@ -157,8 +191,8 @@ TS_INLINE struct slot_run scan_column(const struct search_pairs_args *a, const s
     int column = sort_column(&a->sort.grid, x.cell, y.cell), skipped = sort_axis_skipped(grid[2]);
     int one = sort_cell(&a->sort.grid, column, int_clamp(low - skipped, 0, grid[2].count - 1));
     int other = sort_cell(&a->sort.grid, column, int_clamp(high - skipped, 0, grid[2].count - 1));
-    run.first = CLUSTER + a->sort.starts[int_min(one, other)];
-    int end = CLUSTER + a->sort.starts[int_max(one, other) + 1];
+    run.first = a->first_slot + a->sort.starts[int_min(one, other)];
+    int end = a->first_slot + a->sort.starts[int_max(one, other) + 1];
     int first_cluster = slot_cluster(run.first), last_cluster = slot_cluster(end - 1);
     if (cluster_lists(&a->list, cluster, first_cluster) || cluster_lists(&a->list, cluster, last_cluster) ||
         (first_cluster < cluster && cluster < last_cluster))
@@ -235,6 +269,9 @@ TS_INLINE void outer_finish(const struct search_pairs_args *a, int cluster, stru
         atomic_max_int32(&a->report->most_plain, counts.plain);
         counts.special = counts.plain = 0;
     }
+    const struct entry_counts before = outer_start(a, cluster);
+    if (searches_halo(a) && counts.special + counts.plain > before.special + before.plain)
+        a->list.clusters[cluster].zone = CLUSTERS_BOUNDARY;
     a->list.outer.counts[cluster] = counts;
     if (exclusions > 0)
         atomic_add_int32(&a->report->exclusions_met, exclusions);

@@ -81,7 +81,7 @@ static __device__ __forceinline__ void search_cluster(const search_pairs_args &a
                                                       const int32_t *set)
 {
     const int lane = threadIdx.x % WARP;
-    entry_counts counts = {0, 0};
+    entry_counts counts = outer_start(&a, cluster);
     int exclusions = 0;
     for (int first_run = 0; first_run < scan.runs; first_run += WARP) {
         slot_run run = {0, 0, 0};
@@ -126,7 +126,7 @@ static __global__ void __launch_bounds__(WARPS *WARP, 6)
     __shared__ cluster_atom own[WARPS][CLUSTER];
     __shared__ scan scans[WARPS];
     const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP, cluster = blockIdx.x * (blockDim.x / WARP) + warp;
-    if (cluster >= count)
+    if (cluster >= count || search_skips(&a, cluster))
         return;
     int32_t *set = sets + 2 * a.exclusions.set_size * warp;
     for (int at = lane; at < 2 * a.exclusions.set_size; at += WARP)
@@ -189,7 +189,7 @@ static __global__ void __launch_bounds__(WARPS *WARP)
     __shared__ cluster_atom own[WARPS][CLUSTER];
     const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP, item = blockIdx.x * WARPS + warp,
               cluster = a.first_cluster + item;
-    if (item >= count)
+    if (item >= count || !cluster_is_in(&a.list, cluster, a.zone))
         return;
     const entry_counts outer = a.list.outer.counts[cluster];
     const cluster_frame frame = cluster_frame_of(&a.list, cluster);

@@ -90,10 +90,10 @@ TS_INLINE bool lists_alike(const struct searcher *s, int first, int end)
 TS_INLINE void widen_span(struct searcher *s, int first, unsigned near)
 {
     const struct pair_list *list = &s->args.list;
-    const int own = s->cluster < list->home_clusters ? cluster_first_slot(s->cluster) : 0;
+    const int own = cluster_first_slot(s->cluster);
     const int ends[2] = {first + __builtin_ctz(near), first + 31 - __builtin_clz(near)};
     for (int k = 0; k < 2; k++) {
-        int slot = ends[k] + (ends[k] < own ? CLUSTER * list->home_clusters : 0);
+        int slot = ends[k] + (ends[k] < own ? CLUSTER * list->cluster_count : 0);
         s->span = (struct slot_span){int_min(s->span.first, slot), int_max(s->span.end, slot + 1)};
     }
 }
@@ -143,25 +143,37 @@ static bool row_is_listed(const struct searcher *s, int x)
 {
     const struct cell_sort *sort = &s->args.sort;
     const int cells = sort->grid.axis[1].count * sort->grid.axis[2].count;
-    const int first = CLUSTER + sort->starts[x * cells], end = CLUSTER + sort->starts[(x + 1) * cells];
+    const int first = s->args.first_slot + sort->starts[x * cells],
+              end = s->args.first_slot + sort->starts[(x + 1) * cells];
     return first < end &&
            (!lists_alike(s, first, end) || cluster_lists(&s->args.list, s->cluster, slot_cluster(first)));
+}
+
+TS_INLINE bool column_is_empty(const struct cell_sort *sort, int x, int y)
+{
+    const int32_t *starts = sort->starts + (size_t)sort_column(&sort->grid, x, y) * sort->grid.axis[2].count;
+    return starts[0] == starts[sort->grid.axis[2].count];
 }
 
 static void search_cluster(struct searcher *s, int cluster)
 {
     const struct search_pairs_args *a = &s->args;
+    struct slot_span *span = &a->list.spans[2 * cluster + searches_halo(a)];
+    *span = s->span = (struct slot_span){INT32_MAX, 0};
+    if (search_skips(a, cluster))
+        return;
     const struct scan scan = scan_around(a, cluster);
     s->cluster = cluster;
     s->frame = cluster_frame_of(&a->list, cluster);
-    s->counts = (struct entry_counts){0, 0};
-    s->span = (struct slot_span){INT32_MAX, 0};
+    s->counts = outer_start(a, cluster);
     load_for_distances(&a->list, &s->frame, cluster, s->own);
     note_exclusions(s, true);
     for (int i = 0; i < scan.axis[0].cells; i++) {
         const struct scan_row x = scan_row_at(a->sort.grid.axis[0], &scan.axis[0], i);
         for (int j = 0, rows = row_is_listed(s, x.cell) ? scan.axis[1].cells : 0; j < rows; j++) {
             const struct scan_row y = scan_row_at(a->sort.grid.axis[1], &scan.axis[1], j);
+            if (column_is_empty(&a->sort, x.cell, y.cell))
+                continue;
             for (int z_image = scan.first_z_image; z_image < scan.first_z_image + scan.z_images; z_image++) {
                 struct slot_run run = scan_column(a, &scan, cluster, x, y, z_image);
                 if (run.count > 0 && scan.one_image)
@@ -172,7 +184,7 @@ static void search_cluster(struct searcher *s, int cluster)
         }
     }
     note_exclusions(s, false);
-    a->list.spans[cluster] = s->span;
+    *span = s->span;
     outer_finish(a, cluster, s->counts, 0);
 }
 
@@ -254,7 +266,8 @@ void TS_SIMD_NAME(prune_pairs_cpu)(struct device *device, int count, const struc
         struct deal deal = deal_join(gaps, copy.first_cluster, count, 8);
         for (struct stretch clusters; deal_next(&deal, &clusters);)
             for (int cluster = clusters.first; cluster < clusters.end; cluster++)
-                prune_cluster(&copy, cluster);
+                if (cluster_is_in(&copy.list, cluster, copy.zone))
+                    prune_cluster(&copy, cluster);
     }
 }
 
