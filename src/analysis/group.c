@@ -78,6 +78,7 @@ bool group_create(struct group *group, const struct analysis_setup *setup, const
     struct selection chosen;
     if (!selection_require(selection, setup->topology, setup->start, &chosen, error))
         return false;
+    analysis_needs(setup, chosen.atoms, chosen.count);
     double total = 0;
     for (int i = 0; i < chosen.count; i++)
         total += weights ? weights[chosen.atoms[i]] : 1;

@@ -15,6 +15,7 @@ static const struct analysis_kind *const kinds[] = {
 struct analysis {
     const struct analysis_kind *kind;
     void *state;
+    struct atom_set needed;
 };
 
 static const struct analysis_kind *find_kind(const char *name, struct error *error)
@@ -63,8 +64,30 @@ static int pair_words(const struct analysis_kind *kind, const char *const *words
 struct analysis *analysis_create_kind(const struct analysis_kind *kind, const struct analysis_setup *setup,
                                       struct error *error)
 {
-    struct analysis analysis = {kind, kind->create(setup, error)};
-    return analysis.state ? memory_duplicate(&analysis, 1, sizeof analysis) : NULL;
+    const int atom_count = setup->start->atom_count;
+    struct analysis analysis = {.kind = kind, .needed = atom_set_empty(atom_count)};
+    struct analysis_setup noting = *setup;
+    noting.needed = &analysis.needed;
+    analysis.state = kind->create(&noting, error);
+    if (!analysis.state) {
+        free(analysis.needed.bits);
+        return NULL;
+    }
+    if (analysis.needed.end == 0)
+        for (int atom = 0; atom < atom_count; atom++)
+            atom_set_add(&analysis.needed, atom);
+    return memory_duplicate(&analysis, 1, sizeof analysis);
+}
+
+void analysis_needs(const struct analysis_setup *setup, const int *atoms, int count)
+{
+    for (int i = 0; setup->needed && i < count; i++)
+        atom_set_add(setup->needed, atoms[i]);
+}
+
+const struct atom_set *analysis_needed_atoms(const struct analysis *analysis)
+{
+    return &analysis->needed;
 }
 
 struct analysis *analysis_create(struct device *device, const char *kind, const char *const *words, int word_count,
@@ -75,7 +98,7 @@ struct analysis *analysis_create(struct device *device, const char *kind, const 
         return NULL;
     const char **names = TS_NEW(const char *, word_count), **values = TS_NEW(const char *, word_count);
     int count = pair_words(found, words, word_count, names, values, error);
-    struct analysis_setup setup = {device, topology, start, {names, values, count}, 0};
+    struct analysis_setup setup = {device, topology, start, {names, values, count}, 0, NULL};
     struct analysis *analysis = count >= 0 ? analysis_create_kind(found, &setup, error) : NULL;
     free((void *)names);
     free((void *)values);
@@ -84,8 +107,10 @@ struct analysis *analysis_create(struct device *device, const char *kind, const 
 
 void analysis_destroy(struct analysis *analysis)
 {
-    if (analysis)
-        analysis->kind->destroy(analysis->state);
+    if (!analysis)
+        return;
+    analysis->kind->destroy(analysis->state);
+    free(analysis->needed.bits);
     free(analysis);
 }
 

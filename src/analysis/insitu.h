@@ -8,6 +8,7 @@
 
 #include "analysis/options.h"
 #include "device/device.h"
+#include "model/atom_set.h"
 #include "model/frame.h"
 #include "model/topology.h"
 
@@ -33,7 +34,8 @@ struct analysis_setup {
     const struct topology *topology; /* Of all atoms. NULL for a trajectory that came without one. */
     const struct frame *start;       /* With the positions of all atoms, in whole molecules. */
     struct analysis_options options;
-    int64_t start_number; /* Of the start among the frames of a trajectory; 0 in a run. */
+    int64_t start_number;    /* Of the start among the frames of a trajectory; 0 in a run. */
+    struct atom_set *needed; /* For analysis_needs; callers leave it NULL. */
 };
 
 /* What a kind implements. Its functions are those below, on the state that `create` returns. */
@@ -60,6 +62,9 @@ struct analysis *analysis_create_kind(const struct analysis_kind *kind, const st
                                       struct error *error);
 void analysis_destroy(struct analysis *analysis);
 
+/* The atoms whose positions matter to it. */
+const struct atom_set *analysis_needed_atoms(const struct analysis *analysis);
+
 /* `positions` holds all atoms in device memory, and is read on the current stream only. The work may go on after
    this returns; the functions below wait for it. */
 bool analysis_sample(struct analysis *analysis, const struct dvec3 *positions, const struct cell *cell,
@@ -81,7 +86,8 @@ struct analysis_series analysis_value(struct analysis *analysis);
 void analysis_save(struct analysis *analysis, void **bytes, size_t *size);
 bool analysis_restore(struct analysis *analysis, const void *bytes, size_t size, struct error *error);
 
-/* For kinds. */
+/* For kinds. One that never calls the first gets the positions of all atoms. */
+void analysis_needs(const struct analysis_setup *setup, const int *atoms, int count);
 bool analysis_check_saved_size(size_t size, size_t expected, struct error *error);
 size_t analysis_series_length(const struct analysis_series *series);
 void analysis_results_add(struct analysis_results *results, struct analysis_series series);

@@ -82,11 +82,10 @@ const char *frames_output_path(const struct invocation *invocation, struct error
 
 struct analysis_setup frames_setup(const struct frames *frames, const struct invocation *invocation)
 {
-    return (struct analysis_setup){invocation->device,
-                                   frames->topology.atom_count > 0 ? &frames->topology : NULL,
-                                   &frames->start,
-                                   {invocation->option_names, invocation->option_values, invocation->option_count},
-                                   frames->start_number};
+    return (struct analysis_setup){
+        invocation->device,   frames->topology.atom_count > 0 ? &frames->topology : NULL,
+        &frames->start,       {invocation->option_names, invocation->option_values, invocation->option_count},
+        frames->start_number, NULL};
 }
 
 bool frames_sample(struct frames *frames, const struct invocation *invocation, struct analysis *analysis,

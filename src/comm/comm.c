@@ -177,6 +177,24 @@ void comm_exchange(struct comm *comm, struct comm_parcels sending, struct comm_p
     free(requests);
 }
 
+void *comm_deliver(struct comm *comm, struct comm_parcels sending, size_t item_size, int *count)
+{
+    int32_t *sent = TS_NEW(int32_t, comm->size), *first = TS_NEW(int32_t, comm->size + 1);
+    for (int rank = 0; rank < comm->size; rank++)
+        sent[rank] = sending.first[rank + 1] - sending.first[rank];
+    comm_exchange_counts(comm, sent, first + 1);
+    for (int rank = 0; rank < comm->size; rank++)
+        first[rank + 1] += first[rank];
+    *count = first[comm->size];
+    void *items =
+        comm->size > 1 ? memory_allocate(*count, item_size) : memory_duplicate(sending.items, *count, item_size);
+    if (comm->size > 1)
+        comm_exchange(comm, sending, (struct comm_parcels){items, first}, item_size);
+    free(sent);
+    free(first);
+    return items;
+}
+
 void comm_exchange_on_node(struct comm *comm, const void *sending, void *receiving, size_t item_size)
 {
     MPI_Alltoall(sending, (int)item_size, MPI_BYTE, receiving, (int)item_size, MPI_BYTE, comm->node);

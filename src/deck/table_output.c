@@ -30,6 +30,10 @@ const struct keyword output_keywords[] = {
         "Store positions to this precision, compressed; 0 or `exact` stores them as they are", .unit = "Å",
         .parent = "h5mdFreq", .choices = "exact", BETWEEN(0, 1)),
     KEY("h5mdSelection", outputs.h5md_selection, "Store only these atoms", .parent = "h5mdFreq", .implied = "all"),
+    KEY("h5mdParts", outputs.h5md_parts,
+        "Keep its positions in this many [parts](formats.md#trajectories-in-parts), which the ranks write side by "
+        "side; 1 for a single file",
+        .parent = "h5mdFreq", .implied = "one for each rank from 2 million stored atoms on, else 1", BETWEEN(1, 128)),
     KEY("DCDfreq", outputs.dcd.interval, "Interval of frames in the DCD file", .unit = "steps", CHANGEABLE,
         NOT_NEGATIVE),
     KEY("DCDfile", outputs.dcd.path, "That file", .parent = "DCDfreq", .implied = "prefix.dcd", CHANGEABLE),

@@ -8,6 +8,7 @@
 #include "base/tally.h"
 #include "comm/comm.h"
 #include "device/device.h"
+#include "model/atom_set.h"
 #include "model/frame.h"
 #include "model/physics.h"
 #include "model/system.h"
@@ -78,8 +79,27 @@ struct bias_reading engine_bias_reading(const struct engine *engine, int bias);
 enum { READ_POSITIONS = 1, READ_VELOCITIES = 2, READ_FORCES = 4 };
 bool engine_read_frame(struct engine *engine, int arrays, struct frame *frame, struct error *error);
 
-/* The same positions in the root's device memory, queued on the main stream and valid until the next call here. */
-const struct dvec3 *engine_device_positions(struct engine *engine);
+/* The same positions in the root's device memory, queued on the main stream and valid until the next call here. Only
+   those of the needed atoms are sure to be renewed; the set is read on the root. */
+const struct dvec3 *engine_device_positions(struct engine *engine, const struct atom_set *needed);
+
+/* A rank gets those of the audience's atoms that lie from `first` to before `end`. Ranges may overlap, but neither
+   bound may go down from one recipient to the next. */
+struct recipient {
+    int32_t rank, first, end;
+};
+
+struct audience {
+    struct recipient *recipients;
+    int count;
+    struct atom_set atoms;
+};
+
+/* Returns what this rank gets, in no order, in a new allocation. */
+struct atom_position *engine_send_positions(struct engine *engine, const struct audience *audience, int *count);
+
+/* A copy of the root's set on every rank. */
+struct atom_set engine_share_atom_set(struct comm *comm, const struct atom_set *set);
 
 /* The first step at or after the current one at which the state can be saved without changing the trajectory. It is
    at most some hundred steps away. Not collective. */

@@ -17,3 +17,10 @@ TS_INLINE void export_atoms_item(const struct export_atoms_args *a, int atom)
 }
 
 TS_KERNEL(export_atoms)
+
+TS_INLINE void place_positions_item(const struct place_positions_args *a, int item)
+{
+    a->by_global[a->positions[item].global] = a->positions[item].position;
+}
+
+TS_KERNEL(place_positions)

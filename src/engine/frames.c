@@ -1,8 +1,7 @@
-/* Between frames in host memory and the atoms on the ranks. */
+/* From a frame in host memory to the atoms on the ranks. */
 #include "engine/parts.h"
 
 #include "base/memory.h"
-#include "engine/export.h"
 
 #include <stdlib.h>
 
@@ -141,61 +140,4 @@ bool engine_set_frame(struct engine *engine, const struct frame *frame, struct e
     if (!ok)
         free(states);
     return ok && engine_load(engine, states, next.replan, error) && (!next.moved || tidy_positions(engine, error));
-}
-
-/* Leaves the vectors of all atoms on the root: in `host`, or else in engine->exported. */
-static void export_vectors(struct engine *engine, enum exported what, struct dvec3 *host, bool to_host)
-{
-    struct domain *domain = engine->domain;
-    size_t total = engine_is_root(engine) ? system_atom_count(&engine->system) : 0;
-    bool alone = domain_is_alone(domain);
-    if (!engine->exported && (alone || !to_host))
-        engine->exported = TS_DEVICE_NEW(engine->device, struct dvec3, total);
-    /* The staging area is idle between searches, and has room for a velocity and a vector of each atom. */
-    struct motion *velocities = (struct motion *)domain->staging;
-    struct dvec3 *vectors = alone ? engine->exported : (struct dvec3 *)(velocities + domain->atoms.capacity);
-    if (what == EXPORT_VELOCITIES) {
-        device_zero(engine->device, velocities, domain->atoms.home_count * sizeof *velocities);
-        integrator_read_velocities(engine->integrator,
-                                   engine_integrator_step(engine, engine_step_flags(engine, engine->progress.step)),
-                                   velocities);
-    }
-    TS_LAUNCH(engine->device, export_atoms, domain->atoms.home_count,
-              &((struct export_atoms_args){domain->atoms, what, velocities, alone, vectors}));
-    if (alone) {
-        if (to_host)
-            device_download(engine->device, host, vectors, total * sizeof *host);
-        return;
-    }
-    struct dvec3 *all = to_host ? host : TS_NEW(struct dvec3, total);
-    domain_collect(domain, vectors, sizeof *vectors, all);
-    if (!to_host) {
-        device_upload(engine->device, engine->exported, all, total * sizeof *all);
-        free(all);
-    }
-}
-
-const struct dvec3 *engine_device_positions(struct engine *engine)
-{
-    export_vectors(engine, EXPORT_POSITIONS, NULL, false);
-    return engine->exported;
-}
-
-bool engine_read_frame(struct engine *engine, int arrays, struct frame *frame, struct error *error)
-{
-    if (arrays & (READ_VELOCITIES | READ_FORCES) && !engine_evaluate(engine, engine->progress.line_step > 0, error))
-        return false;
-    frame->atom_count = system_atom_count(&engine->system);
-    frame->step = engine->progress.step;
-    frame->time = (double)frame->step * engine->physics.timestep / 1000;
-    frame->cell = engine_user_cell(engine);
-    struct dvec3 **wanted[] = {&frame->positions, &frame->velocities, &frame->forces};
-    for (enum exported what = EXPORT_POSITIONS; what <= EXPORT_FORCES; what++) {
-        if (!(arrays & 1 << what))
-            continue;
-        if (!*wanted[what] && engine_is_root(engine))
-            *wanted[what] = TS_NEW(struct dvec3, frame->atom_count);
-        export_vectors(engine, what, *wanted[what], true);
-    }
-    return true;
 }

@@ -53,7 +53,7 @@ char *file_draft_name(const char *path)
     return memory_format("%s.draft", path);
 }
 
-static bool force_to_disk(const char *path, struct error *error)
+bool file_force_to_disk(const char *path, struct error *error)
 {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
@@ -67,9 +67,9 @@ static bool force_to_disk(const char *path, struct error *error)
 bool file_publish(const char *path, const char *previous, struct error *error)
 {
     char *draft = file_draft_name(path), *folder = file_folder(path);
-    bool ok = force_to_disk(draft, error) &&
+    bool ok = file_force_to_disk(draft, error) &&
               (!previous || rename(path, previous) == 0 || errno == ENOENT || file_failure("rename", path, error)) &&
-              (rename(draft, path) == 0 || file_failure("replace", path, error)) && force_to_disk(folder, error);
+              (rename(draft, path) == 0 || file_failure("replace", path, error)) && file_force_to_disk(folder, error);
     free(draft);
     free(folder);
     return ok;

@@ -10,6 +10,9 @@ bool file_failure(const char *verb, const char *path, struct error *error);
 
 bool file_write_all(int descriptor, const void *bytes, size_t size, const char *path, struct error *error);
 
+/* Of a file, or of the names in a folder. */
+bool file_force_to_disk(const char *path, struct error *error);
+
 /* The folder that holds a path, and the name under which its next contents are written. Release with free(). */
 char *file_folder(const char *path);
 char *file_draft_name(const char *path);

@@ -12,5 +12,10 @@ struct frame {
     struct dvec3 *positions, *velocities, *forces;
 };
 
+struct atom_position {
+    struct dvec3 position;
+    int32_t global;
+};
+
 /* Frees the arrays and leaves an empty frame. */
 void frame_clear(struct frame *frame);

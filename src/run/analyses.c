@@ -164,6 +164,19 @@ int64_t analyses_next_sample(const struct run *run, int64_t step)
     return step;
 }
 
+static bool fetch_positions(struct run *run, const struct dvec3 **positions, struct frame *now, struct error *error)
+{
+    struct atom_set needed = atom_set_empty(run_atom_count(run));
+    for (int i = 0; i < run->analysis_count; i++)
+        if (is_due(run, run->analyses[i].interval, run->analyses[i].sampled))
+            atom_set_join(&needed, analysis_needed_atoms(run->analyses[i].analysis));
+    bool ok = team_read_frame(&run->team, 0, now, error) &&
+              team_call(&run->team, (struct call_scalars){.kind = CALL_DEVICE_POSITIONS},
+                        (struct call_data){.needed = &needed, .device_positions = positions}, error);
+    free(needed.bits);
+    return ok;
+}
+
 bool analyses_sample(struct run *run, struct error *error)
 {
     analyses_collect(run);
@@ -173,9 +186,7 @@ bool analyses_sample(struct run *run, struct error *error)
         struct declared_analysis *declared = &run->analyses[i];
         if (!is_due(run, declared->interval, declared->sampled))
             continue;
-        if (!positions && !(team_read_frame(&run->team, 0, &now, error) &&
-                            team_call(&run->team, (struct call_scalars){.kind = CALL_DEVICE_POSITIONS},
-                                      (struct call_data){.device_positions = &positions}, error)))
+        if (!positions && !fetch_positions(run, &positions, &now, error))
             return false;
         if (!analysis_sample(declared->analysis, positions, &now.cell, error))
             return error_prefix(error, "analysis %s: ", declared->name);

@@ -6,11 +6,14 @@
 #include "io/structure/structure.h"
 #include "run/analyses.h"
 #include "run/bias_log.h"
+#include "run/joining.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+enum { ATOMS_FOR_PARTS = 2000000 };
 
 static const struct {
     size_t offset;
@@ -36,6 +39,11 @@ static bool spell_out(char path[SETTING_TEXT_SIZE], const char *prefix, const ch
            error_set(error, "outputName is too long; paths may have up to %d characters", SETTING_TEXT_SIZE - 1);
 }
 
+static struct wrapping wrapping_of(const struct output_settings *outputs)
+{
+    return (struct wrapping){outputs->wrap_all, outputs->wrap_water, outputs->wrap_nearest};
+}
+
 bool outputs_configure(struct run *run, const struct output_settings *outputs, struct error *error)
 {
     struct output_settings full = *outputs;
@@ -54,6 +62,9 @@ bool outputs_configure(struct run *run, const struct output_settings *outputs, s
          strcmp(full.h5md_selection, run->outputs.h5md_selection) != 0))
         return error_set(error, "h5mdPrecision and h5mdSelection cannot change within %s; set a new h5mdFile too",
                          full.h5md.path);
+    /* The ranks' shares depend on which molecules move; the next run opens them anew. */
+    if (!wrapping_equals(wrapping_of(&full), wrapping_of(&run->outputs)) && !joining_close(run, error))
+        return false;
     run->outputs = full;
     return true;
 }
@@ -77,19 +88,39 @@ static bool select_stored_atoms(struct run *run, struct selection *selection, st
            error_prefix(error, "h5mdSelection: ");
 }
 
-static bool open_h5md(struct run *run, struct series_files *files, const char *path, struct error *error)
+static int wanted_parts(const struct run *run, int stored_count)
+{
+    if (run->outputs.h5md.interval == 0)
+        return 1;
+    if (run->outputs.h5md_parts > 0)
+        return run->outputs.h5md_parts;
+    return stored_count >= ATOMS_FOR_PARTS ? comm_size(run->team.comm) : 1;
+}
+
+/* Release its selection with free(). */
+static bool describe_h5md(struct run *run, struct h5md_description *description, struct error *error)
 {
     struct selection selection;
     if (!select_stored_atoms(run, &selection, error))
         return false;
-    struct h5md_description description = {.topology = &run->system.topology,
-                                           .atom_count = run_atom_count(run),
-                                           .selection = selection.atoms,
-                                           .selection_count = selection.count,
-                                           .deck = run->deck_text,
-                                           .seed = run->physics.seed};
+    *description = (struct h5md_description){
+        .topology = &run->system.topology,
+        .atom_count = run_atom_count(run),
+        .selection = selection.atoms,
+        .selection_count = selection.count,
+        .deck = run->deck_text,
+        .seed = run->physics.seed,
+        .part_count = wanted_parts(run, selection.atoms ? selection.count : run_atom_count(run))};
     for (int axis = 0; axis < 3; axis++)
-        description.periodic[axis] = cell_is_periodic_along(&run->start.cell, axis);
+        description->periodic[axis] = cell_is_periodic_along(&run->start.cell, axis);
+    return true;
+}
+
+static bool open_h5md(struct run *run, struct series_files *files, const char *path, struct error *error)
+{
+    struct h5md_description description;
+    if (!describe_h5md(run, &description, error))
+        return false;
     const struct h5md_series thermo = {.section = H5MD_THERMO,
                                        .name = "energies",
                                        .columns = THERMO_COLUMNS,
@@ -97,7 +128,7 @@ static bool open_h5md(struct run *run, struct series_files *files, const char *p
                                        .shape = {THERMO_COLUMN_COUNT}};
     bool ok = series_open(files, SERIES_H5MD, path, (struct series_format){.description = &description}, error) &&
               h5md_writer_declare_series(files->files[SERIES_H5MD].h5md, &thermo, &run->thermo_handle, error);
-    free(selection.atoms);
+    free((void *)description.selection);
     run->h5md_has_frames = false;
     for (int i = 0; i < run->analysis_count; i++)
         run->analyses[i].in_file = false;
@@ -139,6 +170,23 @@ static bool open_series(struct run *run, struct series_files *files, enum series
     return series_open(files, kind, settings->path, (struct series_format){.layout = &layout}, error);
 }
 
+static bool open_parts(struct run *run, const struct h5md_writer *writer, struct error *error)
+{
+    const struct output_settings *outputs = &run->outputs;
+    struct h5md_description description;
+    if (!describe_h5md(run, &description, error))
+        return false;
+    const struct shares_setup setup = {outputs->h5md.path,         &description,
+                                       *h5md_writer_parts(writer), h5md_writer_frame_count(writer),
+                                       outputs->h5md_precision,    wrapping_of(outputs)};
+    bool ok = joining_open(run, &setup, error);
+    free((void *)description.selection);
+    if (ok)
+        printf("Info: The positions of %s are in %d parts, in the folder %s beside it\n", setup.path, setup.parts.count,
+               setup.parts.folder);
+    return ok;
+}
+
 static bool complete_h5md(struct run *run, struct h5md_writer *writer, struct error *error)
 {
     if (run->outputs.h5md.interval > 0 && !run->h5md_has_frames) {
@@ -146,7 +194,19 @@ static bool complete_h5md(struct run *run, struct h5md_writer *writer, struct er
             return false;
         run->h5md_has_frames = true;
     }
-    return analyses_declare_series(run, writer, error);
+    bool lacks_parts = run->h5md_has_frames && h5md_writer_parts(writer)->count > 0 && !run->team.shares;
+    return (!lacks_parts || open_parts(run, writer, error)) && analyses_declare_series(run, writer, error);
+}
+
+static bool close_series(struct run *run, struct series_files *files, enum series_kind kind, struct error *error)
+{
+    return (kind != SERIES_H5MD || (joining_close(run, error) && recorder_flush(run->recorder, error))) &&
+           series_close(files, kind, error);
+}
+
+bool outputs_flush(struct run *run, struct error *error)
+{
+    return joining_settle(run, SHARES_WRITTEN, error) && recorder_flush(run->recorder, error);
 }
 
 bool outputs_open(struct run *run, struct error *error)
@@ -156,7 +216,7 @@ bool outputs_open(struct run *run, struct error *error)
     for (int kind = 0; ok && kind < SERIES_KINDS; kind++) {
         const char *path = series_path(files, kind);
         if (path && (!is_wanted(run, kind) || strcmp(path, settings_of(run, kind)->path) != 0))
-            ok = series_close(files, kind, error);
+            ok = close_series(run, files, kind, error);
     }
     for (int kind = 0; ok && kind < SERIES_KINDS; kind++)
         if (is_wanted(run, kind) && !series_path(files, kind))
@@ -171,7 +231,7 @@ bool outputs_close(struct run *run, struct error *error)
     struct series_files *files = recorder_files(run->recorder, error);
     bool ok = files != NULL;
     for (int kind = 0; ok && kind < SERIES_KINDS; kind++)
-        ok = series_close(files, kind, error);
+        ok = close_series(run, files, kind, error);
     run->h5md_is_open = false;
     return ok;
 }
@@ -203,9 +263,8 @@ bool outputs_read_frame(struct run *run, int arrays, struct error *error)
 {
     if (!team_read_frame(&run->team, arrays, recorder_next_frame(run->recorder), error))
         return false;
-    const struct output_settings *outputs = &run->outputs;
     if (arrays & READ_POSITIONS)
-        recorder_wrap(run->recorder, (struct wrapping){outputs->wrap_all, outputs->wrap_water, outputs->wrap_nearest});
+        recorder_wrap(run->recorder, wrapping_of(&run->outputs));
     return true;
 }
 
@@ -268,7 +327,7 @@ bool outputs_write_last_good(struct run *run, struct error *error)
     char *base = memory_format("%s.last-good", run->first_prefix);
     struct snapshot snapshot = {.base = base, .files = 1 << SNAPSHOT_COOR | 1 << SNAPSHOT_XSC, .binary = true};
     struct error second;
-    if (outputs_write_snapshot(run, snapshot, &second) && recorder_flush(run->recorder, &second))
+    if (outputs_write_snapshot(run, snapshot, &second) && outputs_flush(run, &second))
         error_append(error, "\nThe last good frame is in %s.coor and %s.xsc", base, base);
     else
         error_append(error, "\nThe last good frame could not be saved: %s", second.message);

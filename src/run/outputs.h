@@ -12,6 +12,9 @@ int outputs_interval(const struct run *run, enum series_kind kind);
 bool outputs_open(struct run *run, struct error *error);
 bool outputs_close(struct run *run, struct error *error);
 
+/* Waits until all that is queued has been written. */
+bool outputs_flush(struct run *run, struct error *error);
+
 /* Finds a missing folder before hours are spent, and in a check also a bad h5mdSelection. */
 bool outputs_examine(struct run *run, struct error *error);
 

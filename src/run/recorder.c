@@ -16,7 +16,8 @@ struct recorder {
     int frame_count, current;
     /* The background thread's. */
     const struct topology *topology;
-    struct molecule_table molecules;
+    struct wrapping wrapping; /* That of the leaders. */
+    int *leaders;
     struct series_files files;
 };
 
@@ -36,17 +37,21 @@ void recorder_destroy(struct recorder *recorder)
         return;
     queue_destroy(recorder->queue);
     series_clear(&recorder->files);
-    molecule_table_clear(&recorder->molecules);
+    free(recorder->leaders);
     for (int i = 0; i < MAX_FRAMES; i++)
         frame_clear(&recorder->frames[i]);
     free(recorder);
 }
 
+bool recorder_advise(struct error *error)
+{
+    return error_append(error, "\nWhat was written before is intact. Once there is room to write, --resume continues "
+                               "from the last checkpoint.");
+}
+
 static bool wait_for(struct recorder *recorder, int64_t ticket, struct error *error)
 {
-    return queue_wait(recorder->queue, ticket, error) ||
-           error_append(error, "\nWhat was written before is intact. Once there is room to write, --resume continues "
-                               "from the last checkpoint.");
+    return queue_wait(recorder->queue, ticket, error) || recorder_advise(error);
 }
 
 bool recorder_poll(struct recorder *recorder, struct error *error)
@@ -113,7 +118,15 @@ static bool wrap(void *context, void *data, struct error *error)
 {
     struct recorder *recorder = context;
     struct task *task = data;
-    wrap_molecules(&recorder->molecules, recorder->topology, task->wrapping, task->frame);
+    if (!wrapping_equals(recorder->wrapping, task->wrapping)) {
+        free(recorder->leaders);
+        recorder->leaders = wrap_find_leaders(recorder->topology, task->wrapping);
+        recorder->wrapping = task->wrapping;
+    }
+    const int size = recorder->topology->atom_count;
+    for (int first = 0; first < task->frame->atom_count; first += size)
+        wrap_molecules(recorder->leaders, size, task->wrapping.nearest, &task->frame->cell,
+                       task->frame->positions + first);
     return true;
 }
 
@@ -133,6 +146,12 @@ static bool append_frame(void *context, void *data, struct error *error)
 void recorder_append_frame(struct recorder *recorder, enum series_kind kind)
 {
     submit_on_frame(recorder, append_frame, (struct task){.kind = kind});
+}
+
+void recorder_join_frame(struct recorder *recorder, const struct frame *frame)
+{
+    struct frame *copy = memory_duplicate(frame, 1, sizeof *frame);
+    submit(recorder, append_frame, (struct task){.kind = SERIES_H5MD, .frame = copy, .owned = copy}, 0);
 }
 
 static bool write_snapshot(void *context, void *data, struct error *error)

@@ -16,6 +16,9 @@ void recorder_destroy(struct recorder *recorder);
 bool recorder_poll(struct recorder *recorder, struct error *error);
 bool recorder_flush(struct recorder *recorder, struct error *error);
 
+/* Adds what to do to the error of a failed write. Returns false. */
+bool recorder_advise(struct error *error);
+
 /* Flushes, and lends the files to the caller until it queues the next job. NULL after a failure. */
 struct series_files *recorder_files(struct recorder *recorder, struct error *error);
 
@@ -24,6 +27,9 @@ struct frame *recorder_next_frame(struct recorder *recorder);
 void recorder_wrap(struct recorder *recorder, struct wrapping wrapping);
 void recorder_append_frame(struct recorder *recorder, enum series_kind kind);
 void recorder_write_snapshot(struct recorder *recorder, const struct snapshot *snapshot); /* Takes colvars_state. */
+
+/* Adds a frame, without arrays, to an H5MD file whose parts all hold it. */
+void recorder_join_frame(struct recorder *recorder, const struct frame *frame);
 
 /* Takes over the text. */
 void recorder_append_text(struct recorder *recorder, enum series_kind kind, char *text);

@@ -3,6 +3,7 @@
 #include "io/structure/structure.h"
 #include "run/analyses.h"
 #include "run/bias_log.h"
+#include "run/joining.h"
 #include "run/journal.h"
 #include "run/outputs.h"
 #include "run/resume.h"
@@ -46,6 +47,10 @@ static bool write_frames(struct run *run, enum occasion occasion, struct error *
     int arrays = 0;
     for (int kind = 0; kind < TS_COUNT(needs); kind++) {
         due[kind] = take_turn(run, kind, occasion);
+        if (due[kind] && kind == SERIES_H5MD && run->team.shares) {
+            joining_append_frame(run);
+            due[kind] = false;
+        }
         arrays |= due[kind] ? needs[kind] : 0;
     }
     if (arrays && !outputs_read_frame(run, arrays, error))
@@ -153,9 +158,8 @@ bool report_step(struct run *run, enum occasion occasion, bool minimizing, struc
     if (occasion == AFTER_STEPS && is_multiple(run->step, run->outputs.timing_interval))
         timing_log(&run->timing, run->step);
     if (occasion == AFTER_STEPS && is_multiple(run->step, run->outputs.restart_interval)) {
-        if (!outputs_write_restart(run, error))
+        if (!outputs_write_restart(run, error) || !resume_write_checkpoint(run, error))
             return false;
-        resume_write_checkpoint(run);
     }
-    return flush_log(error) && recorder_poll(run->recorder, error);
+    return flush_log(error) && joining_settle(run, SHARES_AS_THEY_ARE, error) && recorder_poll(run->recorder, error);
 }

@@ -4,6 +4,7 @@
 #include "io/safe_file.h"
 #include "run/analyses.h"
 #include "run/fingerprint.h"
+#include "run/joining.h"
 #include "run/journal.h"
 
 #include <inttypes.h>
@@ -53,7 +54,7 @@ static bool archive_rest(struct run *run, struct archive *archive, struct error 
     return analyses_archive(run, archive, error);
 }
 
-void resume_write_checkpoint(struct run *run)
+bool resume_write_checkpoint(struct run *run, struct error *error)
 {
     struct resumption *resumption = &run->resumption;
     analyses_collect(run);
@@ -64,8 +65,13 @@ void resume_write_checkpoint(struct run *run)
     void *bytes = NULL;
     team_save(&run->team, &bytes, &checkpoint.parts[CHECKPOINT_ENGINE].size);
     checkpoint.parts[CHECKPOINT_ENGINE].bytes = bytes;
+    if (!joining_settle(run, SHARES_ON_DISK, error)) {
+        checkpoint_clear(&checkpoint);
+        return false;
+    }
     recorder_write_checkpoint(run->recorder, resumption->path, resumption->previous_path, &checkpoint);
     resumption->last_written = timing_now();
+    return true;
 }
 
 bool resume_refuse(struct run *run, const char *difference, struct error *error)

@@ -40,4 +40,4 @@ enum course resume_begin_command(struct run *run, enum command_kind kind, uint64
 bool resume_refuse(struct run *run, const char *difference, struct error *error);
 
 /* Queues a checkpoint of the present step, which implies engine_sync. */
-void resume_write_checkpoint(struct run *run);
+bool resume_write_checkpoint(struct run *run, struct error *error);

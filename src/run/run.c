@@ -3,6 +3,7 @@
 #include "run/analyses.h"
 #include "run/check.h"
 #include "run/fingerprint.h"
+#include "run/joining.h"
 #include "run/outputs.h"
 #include "run/resume.h"
 #include "run/signals.h"
@@ -73,6 +74,8 @@ int run_close(struct run *run, bool ok, struct error *error)
         status = conclude(run, ok, error);
         fflush(stdout);
         analyses_clear(run);
+        struct error after_the_first; /* Only a failure leaves the parts open. */
+        joining_close(run, &after_the_first);
         team_call(&run->team, (struct call_scalars){.kind = CALL_DESTROY}, (struct call_data){0}, error);
     } else {
         team_serve(&run->team);
@@ -207,8 +210,7 @@ bool run_finish(struct run *run, struct error *error)
     if (!outputs_write_snapshot(run, final, error) || !outputs_close(run, error))
         return false;
     run->place.finished = true;
-    resume_write_checkpoint(run);
-    if (!recorder_flush(run->recorder, error))
+    if (!resume_write_checkpoint(run, error) || !recorder_flush(run->recorder, error))
         return false;
     printf("Info: The state at step %" PRId64 " is in %s.coor, .vel and .xsc\n", run->step, run->outputs.prefix);
     return true;

@@ -28,6 +28,7 @@ struct output_settings {
     struct series_settings colvars;         /* Its interval follows from colvars_interval. */
     bool dcd_cell;                          /* Has no effect without a periodic cell. */
     double h5md_precision;                  /* Å; 0 for exact. */
+    int h5md_parts;                         /* 0 to choose by size. */
     char h5md_selection[SETTING_TEXT_SIZE]; /* Empty for all atoms. */
     bool wrap_all, wrap_water, wrap_nearest;
 

@@ -38,7 +38,8 @@ static bool checkpoint_if_wanted(struct run *run, struct error *error)
     if (!wants_checkpoint(run) || engine_next_sync(run->team.engine) != run->step)
         return true;
     const char *reason = reason_to_stop(run);
-    resume_write_checkpoint(run);
+    if (!resume_write_checkpoint(run, error))
+        return false;
     if (!reason)
         return true;
     if (!outputs_close(run, error))
@@ -105,7 +106,7 @@ static bool perform(struct run *run, const struct stage *stage, bool resumed, st
         return false;
     }
     analyses_summarise(run);
-    return recorder_flush(run->recorder, error);
+    return outputs_flush(run, error);
 }
 
 static bool run_stage(struct run *run, struct stage stage, struct error *error)

@@ -94,6 +94,8 @@ struct run {
     struct recorder *recorder;
     bool h5md_is_open, h5md_has_frames;
     int thermo_handle;
+    struct frame *unjoined; /* Steps and cells of the frames that some part may still lack. */
+    int unjoined_count;
     struct energy_log log;
     struct timing timing;
     int64_t stretch; /* The steps that take about as long as a signal may wait. */

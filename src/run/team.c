@@ -13,6 +13,7 @@ static bool perform(struct team *team, const struct call_scalars *call, const st
                     struct error *error)
 {
     struct engine *engine = team->engine;
+    struct shares *shares = team->shares;
     switch (call->kind) {
     case CALL_CREATE:
         team->engine = engine_create(team->comm, team->device, data->system, data->physics, data->source, error);
@@ -41,7 +42,7 @@ static bool perform(struct team *team, const struct call_scalars *call, const st
         return engine_read_frame(engine, call->arrays, data->frame, error);
     case CALL_DEVICE_POSITIONS:
         TS_REQUIRE(data->device_positions);
-        *data->device_positions = engine_device_positions(engine);
+        *data->device_positions = engine_device_positions(engine, data->needed);
         break;
     case CALL_SAVE:
         engine_save(engine, data->saved_bytes, data->saved_size);
@@ -51,9 +52,19 @@ static bool perform(struct team *team, const struct call_scalars *call, const st
     case CALL_ACCOUNT:
         engine_account(engine, stdout);
         break;
+    case CALL_OPEN_SHARES:
+        team->shares = shares_open(team->comm, data->shares, error);
+        return team->shares != NULL;
+    case CALL_APPEND_SHARES:
+        shares_append(shares, engine);
+        return engine_read_frame(engine, 0, data->frame, error);
+    case CALL_SETTLE_SHARES:
+        return shares_settle(shares, call->goal, data->unwritten, error);
+    case CALL_CLOSE_SHARES:
+        team->shares = NULL;
+        return shares_close(shares, error);
     case CALL_DESTROY:
-        if (engine)
-            engine_destroy(engine);
+        engine_destroy(engine);
         team->engine = NULL;
         break;
     }
@@ -76,7 +87,16 @@ void team_serve(struct team *team)
     const struct dvec3 *positions = NULL;
     void *bytes = NULL;
     size_t size = 0;
-    const struct call_data unused = {&system, &physics, &source, NULL, &frame, &observables, &positions, &bytes, &size};
+    int unwritten = 0;
+    const struct call_data unused = {.system = &system,
+                                     .physics = &physics,
+                                     .source = &source,
+                                     .frame = &frame,
+                                     .observables = &observables,
+                                     .device_positions = &positions,
+                                     .saved_bytes = &bytes,
+                                     .saved_size = &size,
+                                     .unwritten = &unwritten};
     struct call_scalars call = {0};
     struct error same_as_the_roots;
     do {

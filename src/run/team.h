@@ -1,16 +1,17 @@
 /* The engine's collective calls, made by the root alone while the other ranks follow in team_serve. */
 #pragma once
 
-#include "engine/engine.h"
+#include "run/shares.h"
 
 struct team {
     struct comm *comm;
     struct device *device;
     struct engine *engine; /* For the calls that are not collective. */
+    struct shares *shares; /* While an H5MD file in parts is open. */
     int32_t signal;        /* One that any rank had caught by the last step. */
 };
 
-/* Each stands for the engine function of that name. */
+/* Each stands for the function of that name in the engine or the shares. */
 enum call_kind {
     CALL_CREATE,
     CALL_CONFIGURE,
@@ -27,6 +28,10 @@ enum call_kind {
     CALL_SAVE,
     CALL_RESTORE,
     CALL_ACCOUNT,
+    CALL_OPEN_SHARES,
+    CALL_APPEND_SHARES,
+    CALL_SETTLE_SHARES,
+    CALL_CLOSE_SHARES,
     CALL_DESTROY, /* Also ends team_serve. */
 };
 
@@ -34,6 +39,7 @@ enum call_kind {
 struct call_scalars {
     enum call_kind kind;
     int arrays;
+    enum shares_goal goal;
     int64_t step;
     size_t size;
     double number; /* A temperature or a factor. */
@@ -46,11 +52,14 @@ struct call_data {
     const struct physics *physics;
     const struct frame *source;
     const void *bytes;
+    const struct atom_set *needed;
+    const struct shares_setup *shares;
     struct frame *frame;
     struct observables *observables;
     const struct dvec3 **device_positions;
     void **saved_bytes;
     size_t *saved_size;
+    int *unwritten;
 };
 
 bool team_call(struct team *team, struct call_scalars scalars, struct call_data data, struct error *error);

@@ -3,7 +3,6 @@
 #include "base/memory.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum { HYDROGEN = 1, OXYGEN = 8 };
 
@@ -11,9 +10,7 @@ void molecule_table_build(struct molecule_table *table, const struct topology *t
 {
     table->of_atom = TS_NEW(int, topology->atom_count);
     table->count = topology_molecules(topology, table->of_atom);
-    table->sizes = TS_NEW(int, table->count);
     table->is_water = TS_NEW(bool, table->count);
-    table->shifts = TS_NEW(struct dvec3, table->count);
 
     struct formula {
         int hydrogens, oxygens, others;
@@ -21,7 +18,6 @@ void molecule_table_build(struct molecule_table *table, const struct topology *t
     for (int i = 0; i < topology->atom_count; i++) {
         const struct atom *atom = &topology->atoms[i];
         struct formula *formula = &formulas[table->of_atom[i]];
-        table->sizes[table->of_atom[i]]++;
         if (atom->element == HYDROGEN)
             formula->hydrogens++;
         else if (atom->element == OXYGEN)
@@ -37,9 +33,7 @@ void molecule_table_build(struct molecule_table *table, const struct topology *t
 void molecule_table_clear(struct molecule_table *table)
 {
     free(table->of_atom);
-    free(table->sizes);
     free(table->is_water);
-    free(table->shifts);
     *table = (struct molecule_table){0};
 }
 
@@ -49,29 +43,41 @@ static struct dvec3 shift_into_cell(const struct cell *cell, struct dvec3 centre
     return dvec3_sub(nearest ? cell_nearest_image(cell, offset) : cell_wrap(cell, offset), offset);
 }
 
-static void wrap_copy(struct molecule_table *table, int atom_count, struct wrapping wrapping, const struct cell *cell,
-                      struct dvec3 *positions)
+int *wrap_find_leaders(const struct topology *topology, struct wrapping wrapping)
 {
-    struct dvec3 *shifts = table->shifts;
-    memset(shifts, 0, table->count * sizeof *shifts);
-    for (int i = 0; i < atom_count; i++)
-        shifts[table->of_atom[i]] = dvec3_add(shifts[table->of_atom[i]], positions[i]);
-    for (int i = 0; i < table->count; i++) {
-        struct dvec3 centre = dvec3_scale(shifts[i], 1.0 / table->sizes[i]);
-        bool moves = wrapping.all || table->is_water[i];
-        shifts[i] = moves ? shift_into_cell(cell, centre, wrapping.nearest) : dvec3_make(0, 0, 0);
+    struct molecule_table table;
+    molecule_table_build(&table, topology);
+    int *leaders = TS_NEW(int, topology->atom_count), *first_atoms = TS_NEW(int, table.count);
+    for (int atom = topology->atom_count - 1; atom >= 0; atom--)
+        first_atoms[table.of_atom[atom]] = atom;
+    for (int atom = 0; atom < topology->atom_count; atom++) {
+        int molecule = table.of_atom[atom];
+        leaders[atom] = wrapping.all || (wrapping.water && table.is_water[molecule]) ? first_atoms[molecule] : -1;
     }
-    for (int i = 0; i < atom_count; i++)
-        positions[i] = dvec3_add(positions[i], shifts[table->of_atom[i]]);
+    free(first_atoms);
+    molecule_table_clear(&table);
+    return leaders;
 }
 
-void wrap_molecules(struct molecule_table *table, const struct topology *topology, struct wrapping wrapping,
-                    struct frame *frame)
+void wrap_molecules(const int *leaders, int count, bool nearest, const struct cell *cell, struct dvec3 *positions)
 {
-    if (!(wrapping.all || wrapping.water) || cell_periodic_axes(&frame->cell) == 0)
+    if (cell_periodic_axes(cell) == 0)
         return;
-    if (!table->of_atom)
-        molecule_table_build(table, topology);
-    for (int first = 0; first < frame->atom_count; first += topology->atom_count)
-        wrap_copy(table, topology->atom_count, wrapping, &frame->cell, frame->positions + first);
+    struct {
+        struct dvec3 vector; /* The sum of the positions, and then the shift. */
+        int size;
+    } *molecules = memory_allocate(count, sizeof *molecules);
+    for (int i = 0; i < count; i++)
+        if (leaders[i] >= 0) {
+            molecules[leaders[i]].vector = dvec3_add(molecules[leaders[i]].vector, positions[i]);
+            molecules[leaders[i]].size++;
+        }
+    for (int i = 0; i < count; i++) {
+        if (leaders[i] == i)
+            molecules[i].vector =
+                shift_into_cell(cell, dvec3_scale(molecules[i].vector, 1.0 / molecules[i].size), nearest);
+        if (leaders[i] >= 0)
+            positions[i] = dvec3_add(positions[i], molecules[leaders[i]].vector);
+    }
+    free(molecules);
 }

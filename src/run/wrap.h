@@ -8,18 +8,23 @@ struct wrapping {
     bool all, water, nearest;
 };
 
-/* Starts zeroed, and is filled at the first frame that needs it. */
+static inline bool wrapping_equals(struct wrapping one, struct wrapping other)
+{
+    return one.all == other.all && one.water == other.water && one.nearest == other.nearest;
+}
+
 struct molecule_table {
     int count;
-    int *of_atom, *sizes;
+    int *of_atom;
     bool *is_water;
-    struct dvec3 *shifts;
 };
 
-/* The frame may hold several copies of the topology. */
-void wrap_molecules(struct molecule_table *table, const struct topology *topology, struct wrapping wrapping,
-                    struct frame *frame);
+void molecule_table_build(struct molecule_table *table, const struct topology *topology);
 void molecule_table_clear(struct molecule_table *table);
 
-/* Fills the table now. */
-void molecule_table_build(struct molecule_table *table, const struct topology *topology);
+/* For each atom of the topology, the first atom of its molecule, or -1 if that stays where it is. Release with free().
+ */
+int *wrap_find_leaders(const struct topology *topology, struct wrapping wrapping);
+
+/* `leaders` counts among the given atoms. */
+void wrap_molecules(const int *leaders, int count, bool nearest, const struct cell *cell, struct dvec3 *positions);

@@ -15,10 +15,11 @@ import water_box as box
 STEPS_A_KILL = 70
 
 
-def commands(kills):
+def commands(kills, parts):
     """Several stages, with a loop that goes by results, and an analysis and a file that join in late."""
     stage = 10 * STEPS_A_KILL * (kills + 2) // 50
     return f"""{box.PRESSURE_BATH}{box.EVERY_OUTPUT}
+h5mdParts {parts}
 proc remember {{labels values}} {{ incr ::lines }}
 callback remember
 minimize 40
@@ -67,8 +68,10 @@ def main():
     parser = box.Tessera.parser(__doc__)
     parser.add_argument("--kills", type=int, default=200)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--parts", type=int, default=1, help="the files that hold the H5MD positions")
     options = parser.parse_args()
-    tessera, chance, deck = box.Tessera(options), random.Random(options.seed), commands(min(options.kills, 40))
+    tessera, chance = box.Tessera(options), random.Random(options.seed)
+    deck = commands(min(options.kills, 40), options.parts)
     tessera.skip_without_device()
     with tempfile.TemporaryDirectory() as scratch:
         whole = box.write_deck(Path(scratch, "whole"), deck)

@@ -205,6 +205,8 @@ def growing_datasets(path):
 
     with h5py.File(path, "r") as file:
         file.visititems(add)
+        position = file.get("particles/trajectory/position")
+        assert position is None or len(position["value"]) == len(position["step"]), "MDAnalysis would fail"
     return found
 
 
@@ -224,7 +226,7 @@ def assert_starts_the_same(whole, unfinished):
 
 def assert_same_outputs(whole, folder):
     """Bit for bit, but for the copies kept of earlier states, which a kill may renew."""
-    paths = [path for path in whole.glob("out.*") if path.suffix not in (".checkpoint", ".old")]
+    paths = [path for path in whole.glob("out.*") if path.is_file() and path.suffix not in (".checkpoint", ".old")]
     assert whole / "out.coor" in paths
     for path in paths:
         read = contents if path.suffix == ".h5md" else Path.read_bytes

@@ -41,7 +41,8 @@ static bool attach_tables(const char *path, struct error *error)
 {
     static struct h5md_table tables[TABLE_SLOTS];
     if (!tables[FRAMES_SLOT].element_count)
-        TS_REQUIRE(h5md_layout_find(TS_SOURCE_DIR "/" FILES "version_1.h5md", SAMPLE_ATOMS, tables, error));
+        TS_REQUIRE(h5md_layout_find(TS_SOURCE_DIR "/" FILES "version_1.h5md", SAMPLE_ATOMS, tables,
+                                    &(struct h5md_parts){0}, error));
     struct appender appender = {0};
     struct growing_table growing;
     bool ok = appender_open(&appender, binary_file_open(path, FILE_READ), error);

@@ -62,7 +62,10 @@ bool map_create(struct map *map, const struct analysis_setup *setup, struct sele
     map->latest = map->sums + map->point_count;
     map->host_mean = TS_NEW(double, map->point_count);
     map->host_latest = map->points ? TS_NEW(double, map->point_count) : NULL;
-    return selection_require(selection, setup->topology, setup->start, acting, error);
+    if (!selection_require(selection, setup->topology, setup->start, acting, error))
+        return false;
+    analysis_needs(setup, acting->atoms, acting->count);
+    return true;
 }
 
 void map_clear(struct map *map)

@@ -31,7 +31,8 @@ static hid_t add_extensible_group(struct hdf5_scope *scope, hid_t parent, const 
     return hdf5_keep(scope, H5Gcreate2(parent, name, H5P_DEFAULT, list, H5P_DEFAULT));
 }
 
-static void add_identity(struct hdf5_scope *scope, hid_t file, const struct h5md_description *description)
+static void add_identity(struct hdf5_scope *scope, hid_t file, const struct h5md_description *description,
+                         const struct h5md_parts *parts)
 {
     hid_t h5md = hdf5_add_group(scope, file, "h5md"), creator = hdf5_add_group(scope, h5md, "creator");
     hdf5_add_attribute(scope, h5md, "version", H5T_NATIVE_INT, 2, (int[]){1, 1});
@@ -43,7 +44,12 @@ static void add_identity(struct hdf5_scope *scope, hid_t file, const struct h5md
 
     hid_t parameters = hdf5_add_group(scope, file, "parameters");
     int stored = description->selection ? description->selection_count : description->atom_count;
-    hdf5_add_attribute(scope, parameters, "tessera_format", H5T_NATIVE_INT, 0, &(int){H5MD_FORMAT_VERSION});
+    int version = parts->count ? H5MD_VERSION_IN_PARTS : H5MD_VERSION_SINGLE;
+    hdf5_add_attribute(scope, parameters, "tessera_format", H5T_NATIVE_INT, 0, &version);
+    if (parts->count) {
+        hdf5_add_attribute(scope, parameters, "part_count", H5T_NATIVE_INT, 0, &parts->count);
+        hdf5_add_text(scope, parameters, "part_folder", parts->folder);
+    }
     hdf5_add_attribute(scope, parameters, "atom_count", H5T_NATIVE_INT, 0, &stored);
     if (description->deck) {
         hdf5_add_attribute(scope, parameters, "seed", H5T_NATIVE_UINT64, 0, &description->seed);
@@ -74,34 +80,67 @@ static hid_t sequential_access(struct hdf5_scope *scope)
     hdf5_check(scope, H5Pset_meta_block_size(list, 0));
     hdf5_check(scope, H5Pset_small_data_block_size(list, 0));
     hdf5_check(scope, H5Pset_file_locking(list, false, true)); /* Readers may hold the file. */
-    /* The appender knows the oldest file format, which HDF5 2 no longer picks by itself. */
-    hdf5_check(scope, H5Pset_libver_bounds(list, H5F_LIBVER_EARLIEST, H5F_LIBVER_V18));
+    /* The appender knows the oldest file format, which HDF5 2 no longer picks by itself. Only a virtual dataset
+       takes anything from 1.10. */
+    hdf5_check(scope, H5Pset_libver_bounds(list, H5F_LIBVER_EARLIEST, H5F_LIBVER_V110));
     return list;
 }
 
-void *h5md_layout_image(const struct h5md_description *description, size_t *size, struct error *error)
+static hid_t create_in_memory(struct hdf5_scope *scope, size_t increment)
 {
-    struct hdf5_scope scope = hdf5_begin();
-    hid_t access = sequential_access(&scope), creation = hdf5_keep(&scope, H5Pcreate(H5P_FILE_CREATE));
-    hdf5_check(&scope, H5Pset_obj_track_times(creation, false));
-    hdf5_check(&scope, H5Pset_fapl_core(access, IMAGE_INCREMENT, false));
-    hdf5_check(&scope, H5Pset_alignment(access, APPEND_PAGE / 2, APPEND_PAGE)); /* For the extensible groups. */
+    hid_t access = sequential_access(scope), creation = hdf5_keep(scope, H5Pcreate(H5P_FILE_CREATE));
+    hdf5_check(scope, H5Pset_obj_track_times(creation, false));
+    hdf5_check(scope, H5Pset_fapl_core(access, increment, false));
+    hdf5_check(scope, H5Pset_alignment(access, APPEND_PAGE / 2, APPEND_PAGE)); /* For the extensible groups. */
     char name[64];
-    snprintf(name, sizeof name, "/in memory/%p", (void *)&scope);
-    hid_t file = hdf5_keep(&scope, H5Fcreate(name, H5F_ACC_TRUNC, creation, access));
-    add_identity(&scope, file, description);
-    add_extensible_group(&scope, file, h5md_section_path(H5MD_ANALYSIS), H5MD_MAX_SERIES);
-    add_extensible_group(&scope, file, h5md_section_path(H5MD_THERMO), H5MD_MAX_SERIES);
-    add_particles(&scope, file, description);
-    hdf5_check(&scope, H5Fflush(file, H5F_SCOPE_GLOBAL));
+    snprintf(name, sizeof name, "/in memory/%p", (void *)scope);
+    return hdf5_keep(scope, H5Fcreate(name, H5F_ACC_TRUNC, creation, access));
+}
+
+/* Also ends the scope. */
+static void *take_image(struct hdf5_scope *scope, hid_t file, size_t *size, struct error *error)
+{
+    hdf5_check(scope, H5Fflush(file, H5F_SCOPE_GLOBAL));
     ssize_t bytes = H5Fget_file_image(file, NULL, 0);
-    *size = hdf5_check(&scope, bytes) ? (size_t)bytes : 0;
+    *size = hdf5_check(scope, bytes) ? (size_t)bytes : 0;
     void *image = memory_allocate(*size, 1);
-    hdf5_check(&scope, H5Fget_file_image(file, image, *size));
-    if (hdf5_end(&scope, error))
+    hdf5_check(scope, H5Fget_file_image(file, image, *size));
+    if (hdf5_end(scope, error))
         return image;
     free(image);
     return NULL;
+}
+
+void *h5md_layout_image(const struct h5md_description *description, const struct h5md_parts *parts, size_t *size,
+                        struct error *error)
+{
+    struct hdf5_scope scope = hdf5_begin();
+    hid_t file = create_in_memory(&scope, IMAGE_INCREMENT);
+    add_identity(&scope, file, description, parts);
+    add_extensible_group(&scope, file, h5md_section_path(H5MD_ANALYSIS), H5MD_MAX_SERIES);
+    add_extensible_group(&scope, file, h5md_section_path(H5MD_THERMO), H5MD_MAX_SERIES);
+    add_particles(&scope, file, description);
+    return take_image(&scope, file, size, error);
+}
+
+void *h5md_layout_mapping(const struct h5md_parts *parts, int64_t frames, size_t *size, struct error *error)
+{
+    struct hdf5_scope scope = hdf5_begin();
+    hid_t file = create_in_memory(&scope, APPEND_PAGE), list = hdf5_keep(&scope, H5Pcreate(H5P_DATASET_CREATE));
+    hid_t joined = hdf5_keep(&scope, H5Screate_simple(3, (hsize_t[]){frames, parts->atom_count, 3}, NULL));
+    for (int part = 0; part < parts->count; part++) {
+        const hsize_t start = h5md_part_start(parts, part), origin[3] = {0}, one[3] = {1, 1, 1};
+        const hsize_t block[3] = {frames, h5md_part_start(parts, part + 1) - start, 3};
+        hid_t source = hdf5_keep(&scope, H5Screate_simple(3, block, NULL));
+        /* The part may be longer by the time that it is read, so "all of it" would not do. */
+        hdf5_check(&scope, H5Sselect_hyperslab(source, H5S_SELECT_SET, origin, NULL, one, block));
+        hdf5_check(&scope, H5Sselect_hyperslab(joined, H5S_SELECT_SET, (hsize_t[]){0, start, 0}, NULL, one, block));
+        char *path = h5md_part_path(parts->folder, part);
+        hdf5_check(&scope, H5Pset_virtual(list, joined, path, H5MD_POSITIONS, source));
+        free(path);
+    }
+    hdf5_keep(&scope, H5Dcreate2(file, "value", H5T_IEEE_F32LE, joined, H5P_DEFAULT, list, H5P_DEFAULT));
+    return take_image(&scope, file, size, error);
 }
 
 static hid_t add_empty_dataset(struct hdf5_scope *scope, hid_t file, const struct h5md_element *element)
@@ -124,7 +163,13 @@ static hid_t add_empty_dataset(struct hdf5_scope *scope, hid_t file, const struc
     } else {
         chunk[0] = int_clamp((int)(SMALL_CHUNK_BYTES / row_bytes), 1, SMALL_CHUNK_ROWS);
     }
-    hdf5_check(scope, H5Pset_chunk(list, element->rank + 1, chunk));
+    if (element->chunking == CHUNK_NONE) {
+        /* What other programs read if a part is missing. */
+        hdf5_check(scope, H5Pset_fill_value(list, H5T_NATIVE_FLOAT, &(float){NAN}));
+        hdf5_check(scope, H5Pset_layout(list, H5D_VIRTUAL));
+    } else {
+        hdf5_check(scope, H5Pset_chunk(list, element->rank + 1, chunk));
+    }
     hdf5_check(scope, H5Pset_obj_track_times(list, false));
     const hid_t types[] = {H5T_STD_I32LE, H5T_STD_I64LE, H5T_IEEE_F32LE, H5T_IEEE_F64LE};
     hid_t space = hdf5_keep(scope, H5Screate_simple(element->rank + 1, shape, limit));
@@ -255,7 +300,22 @@ bool h5md_layout_version(hid_t file, int *version, struct error *error)
                      H5MD_FORMAT_VERSION);
 }
 
-bool h5md_layout_find(const char *path, int atom_count, struct h5md_table tables[TABLE_SLOTS], struct error *error)
+bool h5md_layout_parts(hid_t file, struct h5md_parts *parts, struct error *error)
+{
+    *parts = (struct h5md_parts){0};
+    char *folder = hdf5_text(file, "/parameters", "part_folder", 0);
+    if (!folder)
+        return true;
+    hdf5_number(file, "/parameters", "part_count", H5T_NATIVE_INT, &parts->count);
+    hdf5_number(file, "/parameters", "atom_count", H5T_NATIVE_INT, &parts->atom_count);
+    bool ok = snprintf(parts->folder, sizeof parts->folder, "%s", folder) < (int)sizeof parts->folder &&
+              !strchr(folder, '/') && parts->count > 1 && parts->count <= int_min(parts->atom_count, H5MD_MOST_PARTS);
+    free(folder);
+    return ok || error_set(error, "what it says of its parts is damaged");
+}
+
+bool h5md_layout_find(const char *path, int atom_count, struct h5md_table tables[TABLE_SLOTS], struct h5md_parts *parts,
+                      struct error *error)
 {
     struct hdf5_scope scope = hdf5_begin();
     hid_t file = hdf5_keep(&scope, H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT));
@@ -266,6 +326,7 @@ bool h5md_layout_find(const char *path, int atom_count, struct h5md_table tables
         ok = error_set(error, "tessera did not write it");
     if (ok && stored != atom_count)
         ok = error_set(error, "it holds %d atoms, not %d", stored, atom_count);
+    ok = ok && h5md_layout_parts(file, parts, error);
     if (ok)
         find_tables(&scope, file, tables);
     return hdf5_end(&scope, error) && ok;

@@ -6,6 +6,7 @@
 #include "io/trajectory/hdf5_append.h"
 
 #define H5MD_PARTICLES "/particles/trajectory"
+#define H5MD_POSITIONS H5MD_PARTICLES "/position/value"
 
 enum stored_type { STORED_INT32, STORED_INT64, STORED_FLOAT32, STORED_FLOAT64 };
 
@@ -14,6 +15,7 @@ enum chunking {
     CHUNK_WHOLE_ROWS,
     CHUNK_COMPRESSED_AXES, /* A shuffled and deflated chunk for each of x, y and z. */
     CHUNK_TRIANGLE,        /* Each row in pieces of TRIANGLE_PIECE numbers, as far as the diagonal. */
+    CHUNK_NONE,            /* A virtual dataset, whose rows lie in the file's parts. */
 };
 enum { TRIANGLE_PIECE = 128 };
 
@@ -43,13 +45,21 @@ size_t stored_size(enum stored_type type);
 const char *h5md_section_path(enum h5md_section section);
 
 /* The bytes of a file without tables. Release with free(). */
-void *h5md_layout_image(const struct h5md_description *description, size_t *size, struct error *error);
+void *h5md_layout_image(const struct h5md_description *description, const struct h5md_parts *parts, size_t *size,
+                        struct error *error);
+
+/* The bytes of a file whose only dataset joins so many frames of the parts. Release with free(). */
+void *h5md_layout_mapping(const struct h5md_parts *parts, int64_t frames, size_t *size, struct error *error);
+
+/* Finds none in a single file. */
+bool h5md_layout_parts(hid_t file, struct h5md_parts *parts, struct error *error);
 
 /* Adds a table to a file that appender_hand_over has closed, and notes its headers. `series` is NULL for frames. */
 bool h5md_layout_add(const char *path, struct h5md_table *table, const struct h5md_series *series, struct error *error);
 
 /* Fills in the path, headers and summary of each table in the file, at its slot. */
-bool h5md_layout_find(const char *path, int atom_count, struct h5md_table tables[TABLE_SLOTS], struct error *error);
+bool h5md_layout_find(const char *path, int atom_count, struct h5md_table tables[TABLE_SLOTS], struct h5md_parts *parts,
+                      struct error *error);
 
 /* Fails for a file of a later format version. `version` is 0 for other programs' files. */
 bool h5md_layout_version(hid_t file, int *version, struct error *error);

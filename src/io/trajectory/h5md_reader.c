@@ -21,7 +21,8 @@ struct clock {
 };
 
 struct element {
-    hid_t value; /* 0 if the file has none. */
+    hid_t value;  /* 0 if the file has none. */
+    hid_t access; /* 0 is H5P_DEFAULT. */
     int rank;
     hsize_t shape[H5S_MAX_RANK];
     struct clock step;
@@ -35,6 +36,7 @@ struct h5md {
     struct clock time;
     char *time_unit;
     bool fixed_edges, periodic[3];
+    struct h5md_parts parts;
     uint64_t raw_header; /* Of the positions if they are plain floats in Å, or 0. */
     struct binary_file raw_file;
 };
@@ -80,7 +82,7 @@ static double clock_at(struct hdf5_scope *scope, const struct clock *clock, hsiz
 
 static void open_value(struct hdf5_scope *scope, hid_t parent, const char *name, struct element *element)
 {
-    element->value = hdf5_keep(scope, H5Dopen2(parent, name, H5P_DEFAULT));
+    element->value = hdf5_keep(scope, H5Dopen2(parent, name, element->access));
     element->rank = hdf5_shape(scope, element->value, element->shape);
     element->unit = hdf5_text(element->value, ".", "unit", 0);
 }
@@ -175,6 +177,12 @@ static bool h5md_open(struct frame_source *source, const char *path, struct erro
                          version ? "; set h5mdFreq in the deck to store frames" : " under /particles, as H5MD would");
     /* Positions come first: in a growing file, whatever is opened later is at least as long. */
     struct element *position = &h5md->position;
+    if (version && !h5md_layout_parts(h5md->file, &h5md->parts, error))
+        return false;
+    if (h5md->parts.count) { /* Each part would fill a cache with chunks that are read once. */
+        position->access = hdf5_keep(scope, H5Pcreate(H5P_DATASET_ACCESS));
+        hdf5_check(scope, H5Pset_chunk_cache(position->access, 0, 0, 1));
+    }
     hid_t group = open_element(scope, particles, "position", position);
     h5md->time = open_clock(scope, group, "time", 0);
     h5md->time_unit = hdf5_text(group, "time", "unit", 0);
@@ -187,7 +195,10 @@ static bool h5md_open(struct frame_source *source, const char *path, struct erro
     if (position->rank != 3 || shape[1] < 1 || shape[2] != 3)
         return error_set(error, "its positions do not have the shape frames x atoms x 3");
     double least_bytes = 3.0 * (double)shape[0] * (double)shape[1];
-    if (shape[1] > INT_MAX || !hdf5_can_hold(scope, position->value, least_bytes))
+    if (h5md->parts.count && !h5md_parts_check(&h5md->parts, path, (int64_t)shape[0], error))
+        return false;
+    if (shape[1] > INT_MAX || !(h5md->parts.count ? shape[1] == (hsize_t)h5md->parts.atom_count
+                                                  : hdf5_can_hold(scope, position->value, least_bytes)))
         return error_set(error, "it claims %llu frames of %llu atoms, more than it holds", (unsigned long long)shape[0],
                          (unsigned long long)shape[1]);
     if ((position->step.list && position->step.length < shape[0]) || (h5md->time.list && h5md->time.length < shape[0]))
@@ -261,6 +272,10 @@ static bool h5md_read(struct frame_source *source, int64_t index, struct frame *
     double step = clock_at(&scope, &h5md->position.step, index), time_factor = 1;
     bool ok = unit_factor(h5md->time_unit, &time_factor, error) &&
               read_vectors(&scope, &h5md->position, index, 1, frame->positions, error);
+    for (int part = 0; ok && part < h5md->parts.count; part++)
+        ok = !isnan(frame->positions[h5md_part_start(&h5md->parts, part)].x) ||
+             error_set(error, "libhdf5 cannot open part %d in %s; it has gone, or `ulimit -n` is too low", part,
+                       h5md->parts.folder);
     frame->step = fabs(step) < 0x1p62 ? (int64_t)step : 0;
     frame->time = clock_at(&scope, &h5md->time, index) * time_factor;
     if (ok && h5md->edges.value)

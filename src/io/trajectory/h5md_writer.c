@@ -18,7 +18,9 @@ struct h5md_writer {
     struct appender appender;
     int atom_count, stored_count, *selection;
     bool periodic;
+    struct h5md_parts parts;
     struct h5md_frames frames;
+    double scale;   /* From Å to the stored unit. */
     double quantum; /* In the stored unit; 0 for exact positions. */
     struct h5md_table tables[TABLE_SLOTS];
     struct growing_table growing[TABLE_SLOTS];
@@ -89,7 +91,8 @@ struct h5md_writer *h5md_writer_create(const char *path, const struct h5md_descr
 {
     struct h5md_writer *writer = writer_new(path, description);
     size_t size = 0;
-    void *image = h5md_layout_image(description, &size, error);
+    writer->parts = h5md_parts_plan(path, description->part_count, writer->stored_count);
+    void *image = h5md_layout_image(description, &writer->parts, &size, error);
     bool ok = image;
     if (ok) {
         writer->draft = memory_format("%s.partial", path);
@@ -113,6 +116,17 @@ static bool attach(struct h5md_writer *writer, int slot, int64_t rows, struct er
            error_prefix(error, "%s: ", table->elements[0].path);
 }
 
+static bool map_parts(struct h5md_writer *writer, int64_t frames, struct error *error)
+{
+    size_t size = 0;
+    void *image = h5md_layout_mapping(&writer->parts, frames, &size, error);
+    if (!image)
+        return false;
+    appender_add_mapping(&writer->appender, &writer->growing[FRAMES_SLOT], TABLE_VALUES, image, size);
+    free(image);
+    return true;
+}
+
 /* A file that does not match the mark is left as it is. */
 static bool trim_to_mark(struct h5md_writer *writer, const struct h5md_mark *mark, struct error *error)
 {
@@ -124,6 +138,10 @@ static bool trim_to_mark(struct h5md_writer *writer, const struct h5md_mark *mar
         if (writer->tables[slot].element_count && !attach(writer, slot, rows, error))
             return false;
     }
+    if (writer->parts.count && mark->frames > 0 &&
+        !(h5md_parts_check(&writer->parts, writer->path, mark->frames, error) &&
+          map_parts(writer, mark->frames, error)))
+        return false;
     for (int slot = FRAMES_SLOT; slot >= 0; slot--)
         if (writer->tables[slot].element_count)
             appender_trim(&writer->appender, &writer->growing[slot]);
@@ -135,12 +153,23 @@ struct h5md_writer *h5md_writer_resume(const char *path, const struct h5md_descr
 {
     struct h5md_writer *writer = writer_new(path, description);
     if (appender_open(&writer->appender, binary_file_open(path, FILE_UPDATE), error) &&
-        h5md_layout_find(path, writer->stored_count, writer->tables, error) && trim_to_mark(writer, mark, error))
+        h5md_layout_find(path, writer->stored_count, writer->tables, &writer->parts, error) &&
+        trim_to_mark(writer, mark, error))
         return writer;
     error_prefix(error, "cannot continue %s: ", path);
     error_append(error, "; put back the file that belongs to the checkpoint, or start afresh");
     writer_free(writer);
     return NULL;
+}
+
+const struct h5md_parts *h5md_writer_parts(const struct h5md_writer *writer)
+{
+    return &writer->parts;
+}
+
+int64_t h5md_writer_frame_count(const struct h5md_writer *writer)
+{
+    return (int64_t)writer->growing[FRAMES_SLOT].rows;
 }
 
 static bool add_table(struct h5md_writer *writer, struct h5md_table *table, const struct h5md_series *series,
@@ -197,6 +226,10 @@ bool h5md_writer_declare_frames(struct h5md_writer *writer, const struct h5md_fr
     struct h5md_table table = {.slot = FRAMES_SLOT};
     add_frame_element(&table, "position", length, integers ? STORED_INT32 : STORED_FLOAT32, writer->stored_count);
     table.elements[0].chunking = quantum > 0 ? CHUNK_COMPRESSED_AXES : CHUNK_WHOLE_ROWS;
+    if (writer->parts.count) {
+        table.elements[0].chunking = CHUNK_NONE;
+        table.elements[0].type = STORED_FLOAT32; /* So that what is missing can read as NaN. */
+    }
     if (writer->periodic)
         add_frame_element(&table, "box/edges", length, STORED_FLOAT64, 3);
     if (frames->velocities)
@@ -210,6 +243,7 @@ bool h5md_writer_declare_frames(struct h5md_writer *writer, const struct h5md_fr
         return writer_fail(writer, error);
     writer->frames = *frames;
     writer->quantum = quantum;
+    writer->scale = integers ? PM_PER_ANGSTROM : 1;
     return true;
 }
 
@@ -276,9 +310,10 @@ static void add_vectors(struct h5md_writer *writer, int dataset, const struct dv
 }
 
 /* Does what libhdf5's shuffle and deflate filters would. */
-static bool add_compressed_axis(struct h5md_writer *writer, const struct dvec3 *positions, int axis, double scale,
+static bool add_compressed_axis(struct h5md_writer *writer, const struct dvec3 *positions, int axis,
                                 struct error *error)
 {
+    const double scale = writer->scale;
     size_t count = writer->stored_count, bytes = 4 * count;
     uLongf packed = compressBound(bytes);
     unsigned char *shuffled = scratch(writer, bytes + packed);
@@ -303,6 +338,18 @@ static bool add_compressed_axis(struct h5md_writer *writer, const struct dvec3 *
     return true;
 }
 
+static bool add_positions(struct h5md_writer *writer, const struct dvec3 *positions, struct error *error)
+{
+    if (writer->parts.count)
+        return map_parts(writer, h5md_writer_frame_count(writer) + 1, error);
+    if (writer->quantum == 0)
+        add_vectors(writer, TABLE_VALUES, positions, 1);
+    for (int axis = 0; writer->quantum > 0 && axis < 3; axis++)
+        if (!add_compressed_axis(writer, positions, axis, error))
+            return false;
+    return true;
+}
+
 static bool commit(struct h5md_writer *writer, int slot, int64_t step, double time, struct error *error)
 {
     appender_add_row(&writer->appender, &writer->growing[slot], TABLE_STEP, &step);
@@ -315,22 +362,17 @@ static bool commit(struct h5md_writer *writer, int slot, int64_t step, double ti
 
 bool h5md_writer_append_frame(struct h5md_writer *writer, const struct frame *frame, struct error *error)
 {
-    const struct h5md_element *position = writer->tables[FRAMES_SLOT].elements;
-    TS_REQUIRE(position->rank > 0 && frame->atom_count == writer->atom_count);
+    TS_REQUIRE(writer->scale > 0 && frame->atom_count == writer->atom_count);
     if (!writer->periodic && cell_periodic_axes(&frame->cell) > 0)
         return error_set(error, "cannot write %s: step %lld has a cell, but the file began without one", writer->path,
                          (long long)frame->step);
-    double scale = position->type == STORED_INT32 ? PM_PER_ANGSTROM : 1;
-    if (writer->quantum == 0)
-        add_vectors(writer, TABLE_VALUES, frame->positions, 1);
-    for (int axis = 0; writer->quantum > 0 && axis < 3; axis++)
-        if (!add_compressed_axis(writer, frame->positions, axis, scale, error))
-            return writer_fail(writer, error);
+    if (!add_positions(writer, frame->positions, error))
+        return writer_fail(writer, error);
     int dataset = TABLE_VALUES + 1;
     if (writer->periodic) {
         struct dvec3 edges[3];
         for (int axis = 0; axis < 3; axis++)
-            edges[axis] = dvec3_scale(frame->cell.edge[axis], scale);
+            edges[axis] = dvec3_scale(frame->cell.edge[axis], writer->scale);
         appender_add_row(&writer->appender, &writer->growing[FRAMES_SLOT], dataset++, edges);
     }
     if (writer->frames.velocities)
@@ -378,7 +420,7 @@ bool h5md_writer_append_row(struct h5md_writer *writer, int handle, int64_t step
 
 bool h5md_writer_mark(struct h5md_writer *writer, struct h5md_mark *mark, struct error *error)
 {
-    mark->frames = (int64_t)writer->growing[FRAMES_SLOT].rows;
+    mark->frames = h5md_writer_frame_count(writer);
     for (int slot = 0; slot < H5MD_MAX_SERIES; slot++)
         mark->rows[slot] = (int64_t)writer->growing[slot].rows;
     give_name(writer);

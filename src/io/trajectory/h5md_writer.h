@@ -4,10 +4,13 @@
 #pragma once
 
 #include "base/error.h"
+#include "io/trajectory/h5md_parts.h"
 #include "model/frame.h"
 #include "model/topology.h"
 
-enum { H5MD_FORMAT_VERSION = 1, H5MD_MAX_SERIES = 48, H5MD_MAX_NAME = 47, H5MD_MAX_RANK = 4 };
+/* A file gets the lowest format version that can describe it. */
+enum { H5MD_VERSION_SINGLE = 1, H5MD_VERSION_IN_PARTS = 2, H5MD_FORMAT_VERSION = H5MD_VERSION_IN_PARTS };
+enum { H5MD_MAX_SERIES = 48, H5MD_MAX_NAME = 47, H5MD_MAX_RANK = 4 };
 
 /* What the file says about itself. Nothing here needs to outlive the call that takes it. */
 struct h5md_description {
@@ -18,6 +21,7 @@ struct h5md_description {
     bool periodic[3];
     const char *deck; /* The deck's text; may be NULL. */
     uint64_t seed;
+    int part_count; /* From 2 on, a new file has its positions in parts. */
 };
 
 struct h5md_frames {
@@ -64,6 +68,10 @@ struct h5md_writer *h5md_writer_create(const char *path, const struct h5md_descr
 /* Opens a finished or killed file and trims it to the mark. Declare its frames and series again, in any order. */
 struct h5md_writer *h5md_writer_resume(const char *path, const struct h5md_description *description,
                                        const struct h5md_mark *mark, struct error *error);
+
+/* The caller writes the parts, and appends a frame here, without arrays, once all of them have it. */
+const struct h5md_parts *h5md_writer_parts(const struct h5md_writer *writer);
+int64_t h5md_writer_frame_count(const struct h5md_writer *writer);
 
 /* Both may be called at any time. Declaring what the file already has continues it, and fails if the shape differs. */
 bool h5md_writer_declare_frames(struct h5md_writer *writer, const struct h5md_frames *frames, struct error *error);

@@ -13,7 +13,8 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "fields are written as
 #define NOWHERE UINT64_MAX
 enum { FILE_SIGNATURE = 0x46444889, VERSION_AT = 8, END_AT = 40 };             /* In the superblock. */
 enum { LEVEL_AT = 5, COUNT_AT = 6, LEFT_AT = 8, RIGHT_AT = 16, KEYS_AT = 24 }; /* In a node. */
-enum { DATASPACE_MESSAGE = 1, LAYOUT_MESSAGE = 8, CHUNKED_LAYOUT_3 = 0x0203 };
+enum { DATASPACE_MESSAGE = 1, LAYOUT_MESSAGE = 8, CHUNKED_LAYOUT_3 = 0x0203, VIRTUAL_LAYOUT_4 = 0x0304 };
+enum { HEAP_SIZE_AT = 8, HEAP_FIRST_INDEX_AT = 16, MAPPING_INDEX = 1 }; /* In a global heap. */
 enum { FANOUT = 64, NODE_SIGNATURE = 0x45455254 /* "TREE" */, LEAST_SLACK = 4 << 20, SLACK_CHUNKS = 8 };
 
 /* Has one offset more than the dataset has axes. */
@@ -163,6 +164,19 @@ void appender_add_row(struct appender *appender, struct growing_table *table, in
     binary_file_write(&appender->file, growing->last_chunk + slot * row_bytes, data, row_bytes);
 }
 
+/* A global heap holds no address, so it can be copied as it is. */
+void appender_add_mapping(struct appender *appender, struct growing_table *table, int dataset, const void *image,
+                          size_t size)
+{
+    const char *heap = memmem(image, size, "GCOL", 4);
+    TS_REQUIRE(heap && heap[HEAP_FIRST_INDEX_AT] == MAPPING_INDEX);
+    uint64_t bytes = 0;
+    memcpy(&bytes, heap + HEAP_SIZE_AT, 8);
+    TS_REQUIRE(bytes <= size - (heap - (const char *)image));
+    table->datasets[dataset].last_chunk = allocate(appender, bytes);
+    binary_file_write(&appender->file, table->datasets[dataset].last_chunk, heap, bytes);
+}
+
 static uint64_t header_page(const struct growing_table *table)
 {
     return table->datasets[0].extents_at / APPEND_PAGE * APPEND_PAGE;
@@ -175,6 +189,10 @@ static void publish(struct appender *appender, const struct growing_table *table
     binary_file_read(&appender->file, page, image, sizeof image);
     for (const struct growing_dataset *dataset = table->datasets; dataset < table->datasets + table->count; dataset++) {
         uint64_t root = dataset->depth ? dataset->spine[dataset->depth - 1].address : NOWHERE;
+        if (dataset->is_virtual && table->rows > 0) {
+            root = dataset->last_chunk;
+            memcpy(image + (dataset->root_at - page) + 8, &(uint32_t){MAPPING_INDEX}, 4);
+        }
         memcpy(image + (dataset->root_at - page), &root, 8);
         memcpy(image + (dataset->extents_at - page), &table->rows, 8);
         if (dataset->square)
@@ -207,15 +225,19 @@ static bool parse_header(struct appender *appender, struct growing_dataset *data
             for (int axis = 1; axis <= dataset->rank; axis++)
                 dataset->chunk_bytes *= get(appender, body + 11 + 4 * (uint64_t)axis, 4);
         }
+        if (type == LAYOUT_MESSAGE && get(appender, body, 2) == VIRTUAL_LAYOUT_4) {
+            dataset->is_virtual = true;
+            dataset->root_at = body + 2;
+        }
     }
-    return get(appender, header, 1) == 1 && dataset->extents_at && dataset->chunk_bytes && dataset->rank >= 1 &&
-           dataset->rank <= APPEND_MAX_RANK;
+    return get(appender, header, 1) == 1 && dataset->extents_at &&
+           (dataset->is_virtual || (dataset->chunk_bytes && dataset->rank >= 1 && dataset->rank <= APPEND_MAX_RANK));
 }
 
 /* Walks down to the last chunk of the kept rows. Reads only. */
 static bool find_spine(struct appender *appender, struct growing_dataset *dataset, uint64_t rows)
 {
-    if (rows == 0)
+    if (rows == 0 || dataset->is_virtual)
         return true;
     uint64_t address = get(appender, dataset->root_at, 8);
     dataset->depth = (int)get(appender, address + LEVEL_AT, 1) + 1;
@@ -259,7 +281,7 @@ bool appender_attach(struct appender *appender, struct growing_table *table, con
     *table = (struct growing_table){.count = count, .rows = rows};
     for (int i = 0; i < count; i++) {
         struct growing_dataset *dataset = &table->datasets[i];
-        if (!parse_header(appender, dataset, headers[i]) || !lies_in_page(header_page(table), dataset->root_at, 8) ||
+        if (!parse_header(appender, dataset, headers[i]) || !lies_in_page(header_page(table), dataset->root_at, 12) ||
             !lies_in_page(header_page(table), dataset->extents_at, 16))
             return error_set(error, "another program has rewritten it, so that it cannot be continued safely");
         uint64_t held = get(appender, dataset->extents_at, 8);

@@ -17,6 +17,7 @@ struct growing_dataset {
     int rank;
     uint64_t chunk_rows, chunk_bytes; /* Bytes before any filter. */
     bool square;                      /* The second extent grows with the first. */
+    bool is_virtual;                  /* Its "root" and its "last chunk" are the mapping to its sources. */
     uint64_t extents_at, root_at;     /* The fields of the object header that a commit changes. */
     uint64_t last_chunk;
     int depth;
@@ -57,6 +58,12 @@ void appender_add_row(struct appender *appender, struct growing_table *table, in
 /* A chunk of the next row, already filtered, at offset `column` of the last axis. Columns must ascend. */
 void appender_add_chunk(struct appender *appender, struct growing_table *table, int dataset, uint64_t column,
                         const void *data, size_t bytes);
+
+/* In place of a row, and before a trim, a virtual dataset gets a new mapping that covers all its rows: the one in this
+   image of a file that libhdf5 has made for the purpose. A mapping without a last row would not do, because readers
+   then take the length from the longest source. */
+void appender_add_mapping(struct appender *appender, struct growing_table *table, int dataset, const void *image,
+                          size_t size);
 
 /* Publishes the row that each dataset has been given. */
 void appender_commit(struct appender *appender, struct growing_table *table);
