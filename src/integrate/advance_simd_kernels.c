@@ -113,9 +113,15 @@ TS_INLINE void advance_group(const struct advance_groups_args *a, const struct t
     group_load(&a->source, box, term, kind, &g);
     if (a->langevin)
         draw_bath(a, term, kind, atoms->status->step[a->step_parity], &bath);
-    wait_for_previous_kernel();
-    const struct status now = *atoms->status;
-    group_load_forces(&a->source, kind, &g, term->live, now.wide_used, true, &forces);
+    /* A barostat's kernels start only once the forces are complete, and run beside all that does not need the strain.
+     */
+    const bool beside_barostat = TS_ON_GPU && (a->actions & CONTROL_NEEDS_TALLIES) == CONTROL_PRESSURE;
+    if (!beside_barostat)
+        wait_for_previous_kernel();
+    struct status now = *atoms->status;
+    group_load_forces(&a->source, kind, &g, term->live, now.wide_used, &forces);
+    if (!beside_barostat)
+        group_clear_forces(&a->source, kind, &g, term->live, now.wide_used);
     kick(a, kind, &forces, &g);
 
     TS_UNROLL_ON_GPU
@@ -132,6 +138,11 @@ TS_INLINE void advance_group(const struct advance_groups_args *a, const struct t
     }
     lane_mask too_fast = (squares < LONGEST_MOVE * LONGEST_MOVE) == 0,
               broken = rigid_restore(kind, &g.rigid, moves, changes);
+    if (beside_barostat) {
+        wait_for_previous_kernel();
+        now.fault = atoms->status->fault;
+        group_clear_forces(&a->source, kind, &g, term->live, now.wide_used);
+    }
     if (now.fault || lane_any(too_fast | broken)) {
         group_raise(&a->source, term, too_fast, FAULT_SPEED, 1 + a->step_parity);
         group_raise(&a->source, term, broken, FAULT_CONSTRAINT, 1 + a->step_parity);

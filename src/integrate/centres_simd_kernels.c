@@ -30,22 +30,18 @@ TS_INLINE void observe_centre(const struct observe_centres_args *a, const struct
 {
     struct loaded_group g;
     struct group_forces forces;
-    group_load(&a->source, a->source.atoms.box, term, kind, &g);
-    const struct group_mass mass = group_mass_of(kind, &g.rigid);
-    if (a->kick.on_step)
-        rigid_project(kind, &g.rigid, g.velocity);
+    const struct group_mass mass = group_load_observed(&a->source, term, kind, a->kick.on_step, &g);
     struct lane3 pivot = group_pivot(&a->source, a->source.atoms.box, kind, &g, &mass);
     wait_for_previous_kernel();
     let_next_kernel_start();
-    group_load_forces(&a->source, kind, &g, term->live, a->source.atoms.status->wide_used, false, &forces);
+    group_load_forces(&a->source, kind, &g, term->live, a->source.atoms.status->wide_used, &forces);
     tally_for_control(a, term->live, kind, &g, &mass, pivot, &forces);
 }
 
 TS_INLINE void observe_centres_item(const struct observe_centres_args *a, int item)
 {
     const struct term_batch term = term_batch_at(&a->source.groups, item);
-    if (item == 0)
-        *a->box_copy = *a->source.atoms.box;
+
     FOR_GROUP_KIND(observe_centre, a, term);
     wait_for_previous_kernel();
 }

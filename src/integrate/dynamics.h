@@ -36,7 +36,6 @@ struct observe_centres_args {
     struct kick kick;
     unsigned actions;
     enum wanted wanted;
-    struct box *box_copy; /* Gets the box, for an update that starts while a barostat changes it. */
 };
 TS_DECLARE_KERNEL(observe_centres)
 

@@ -49,7 +49,7 @@ TS_INLINE void descend(const struct edit_groups_args *a, const struct term_batch
     struct lane3 force[LARGEST_GROUP], descent[LARGEST_GROUP], direction[LARGEST_GROUP];
     float strongest = CLASH_FORCE, slope = 0, squared = 0, overlap = 0, longest = 0;
     struct group_forces forces;
-    group_load_forces(&a->source, kind, g, 1, atoms->status->wide_used, false, &forces);
+    group_load_forces(&a->source, kind, g, 1, atoms->status->wide_used, &forces);
     for (int k = 0; k < group_size(kind); k++) {
         force[k] = lane3_add(forces.fast[k], forces.slow[k]);
         strongest = float_max(strongest, g->rigid.inverse_mass[k] > 0 ? sqrtf(lane3_dot(force[k], force[k])) : 0);

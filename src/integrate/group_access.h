@@ -53,7 +53,7 @@ struct group_forces {
 };
 
 TS_INLINE void group_load_forces(const struct group_source *source, enum group_kind kind, const struct loaded_group *g,
-                                 int live, bool wide, bool clear, struct group_forces *forces)
+                                 int live, bool wide, struct group_forces *forces)
 {
     TS_UNROLL_ON_GPU
     for (int k = 0; k < group_size(kind); k++) {
@@ -65,16 +65,25 @@ TS_INLINE void group_load_forces(const struct group_source *source, enum group_k
         for (int k = 0; k < group_size(kind); k++)
             forces->slow[k] = atoms_slow_force(&source->atoms, g->places[k].local, live);
     }
-    if (clear) {
-        TS_UNROLL_ON_GPU
-        for (int k = 0; k < group_size(kind); k++)
-            atoms_clear_forces(&source->atoms, g->places[k], live);
-    }
+
     if (wide) {
         TS_UNROLL_ON_GPU
         for (int k = 0; k < group_size(kind); k++)
             forces->fast[k] =
-                lane3_add(forces->fast[k], atoms_wide_force(&source->atoms, g->places[k].local, live, clear));
+                lane3_add(forces->fast[k], atoms_wide_force(&source->atoms, g->places[k].local, live, false));
+    }
+}
+
+TS_INLINE void group_clear_forces(const struct group_source *source, enum group_kind kind, const struct loaded_group *g,
+                                  int live, bool wide)
+{
+    TS_UNROLL_ON_GPU
+    for (int k = 0; k < group_size(kind); k++)
+        atoms_clear_forces(&source->atoms, g->places[k], live);
+    if (wide) {
+        TS_UNROLL_ON_GPU
+        for (int k = 0; k < group_size(kind); k++)
+            atoms_wide_force(&source->atoms, g->places[k].local, live, true);
     }
 }
 
@@ -103,6 +112,16 @@ TS_INLINE struct group_mass group_mass_of(enum group_kind kind, const struct rig
         mass.total += mass.of[k];
     }
     return mass;
+}
+
+/* As a measurement sees a group: on-step velocities may not stretch its constraints. */
+TS_INLINE struct group_mass group_load_observed(const struct group_source *source, const struct term_batch *term,
+                                                enum group_kind kind, bool on_step, struct loaded_group *g)
+{
+    group_load(source, source->atoms.box, term, kind, g);
+    if (on_step)
+        rigid_project(kind, &g->rigid, g->velocity);
+    return group_mass_of(kind, &g->rigid);
 }
 
 /* Weighted by mass; zero for a pinned group. */

@@ -79,8 +79,7 @@ static void create_sites(struct integrator *integrator, const struct system *sys
         term.parameter[7] = site->kind == SITE_BISECTOR;
         TS_APPEND(tables[kind].terms, tables[kind].count, term);
     }
-    integrator->sites =
-        term_lists_create(integrator->domain, CENSUS_SITES, tables, SITE_TERMS, system_copies(system));
+    integrator->sites = term_lists_create(integrator->domain, CENSUS_SITES, tables, SITE_TERMS, system_copies(system));
 }
 
 struct integrator *integrator_create(struct domain *domain, const struct system *system, const struct groups *groups)
@@ -204,12 +203,19 @@ static void fold(struct domain *domain)
     domain_sum_int64(domain, (int64_t *)&domain->atoms.tallies->total, 2 * TALLY_ROW);
 }
 
+void integrator_prepare(struct integrator *integrator, struct integrator_step step)
+{
+    if (step.actions & CONTROL_PRESSURE)
+        TS_LAUNCH(integrator->domain->device, keep_box, 1,
+                  &((struct keep_box_args){integrator->control.box, integrator->control.control}));
+}
+
 void integrator_observe(struct integrator *integrator, struct integrator_step step, bool everything)
 {
     struct device *device = integrator->domain->device;
-    struct observe_centres_args centres = {
-        source_of(integrator), kick_of(integrator, step), everything ? CONTROL_NEEDS_TALLIES : step.actions,
-        everything ? WANT_ENERGY : WANT_VIRIAL, &integrator->control.control->previous_box};
+    struct observe_centres_args centres = {source_of(integrator), kick_of(integrator, step),
+                                           everything ? CONTROL_NEEDS_TALLIES : step.actions,
+                                           everything ? WANT_ENERGY : WANT_VIRIAL};
     int items = term_items(&centres.source.groups);
     overlap_unless_searched(integrator, step);
     TS_LAUNCH(device, observe_centres, int_max(items, 1), &centres);

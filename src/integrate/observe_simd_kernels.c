@@ -77,12 +77,9 @@ TS_INLINE void observe_group(const struct observe_groups_args *a, const struct t
 {
     struct loaded_group g;
     struct trial trial;
-    group_load(&a->source, a->source.atoms.box, term, kind, &g);
-    const struct group_mass mass = group_mass_of(kind, &g.rigid);
-    if (a->kick.on_step)
-        rigid_project(kind, &g.rigid, g.velocity);
+    const struct group_mass mass = group_load_observed(&a->source, term, kind, a->kick.on_step, &g);
     struct group_forces forces;
-    group_load_forces(&a->source, kind, &g, term->live, a->source.atoms.status->wide_used, false, &forces);
+    group_load_forces(&a->source, kind, &g, term->live, a->source.atoms.status->wide_used, &forces);
 
     try_step(a, term, kind, &g, &mass, &forces, &trial);
     if (a->velocities) {

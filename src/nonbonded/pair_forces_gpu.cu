@@ -3,6 +3,14 @@
 
 enum { WARPS = 2, PAIR_BLOCKS = 12 };
 
+/* Only the general kernel is ever asked for more than the diagonal. */
+TS_INLINE void add_virial(pair_variant variant, float virial[TENSOR], lane3 arm, lane3 force)
+{
+    lane_add_outer(virial, arm, force);
+    if (!variant.general)
+        virial[3] = virial[4] = virial[5] = 0;
+}
+
 /* For each partner type, the coefficients with the cluster's atoms. The padding spreads types over the GPU's banks. */
 struct __attribute__((aligned(16))) cluster_lj {
     struct lj_coefficients with[CLUSTER], padding[2];
@@ -42,7 +50,7 @@ TS_INLINE struct lane3 pair_tile(const struct pair_forces_args *a, struct pair_v
                  &on_partner);
     }
     if (a->wanted != WANT_FORCES)
-        lane_add_outer(sums->virial, j->x, on_partner);
+        add_virial(variant, sums->virial, j->x, on_partner);
     return on_partner;
 }
 
@@ -70,7 +78,8 @@ static __device__ __forceinline__ lane3 transposed_sum(lane3 own[CLUSTER])
 }
 
 /* Summed as floats, in a fixed order, so that a warp converts and adds each component only once. */
-static __device__ __forceinline__ void tally_virial(const pair_forces_args &a, const float virial[TENSOR])
+static __device__ __forceinline__ void tally_virial(const pair_forces_args &a, pair_variant variant,
+                                                    const float virial[TENSOR])
 {
     const bool odd = threadIdx.x & 1;
     lane3 diagonal = lane3_make(virial[0], virial[1], virial[2]), rest = lane3_make(virial[3], virial[4], virial[5]);
@@ -79,7 +88,7 @@ static __device__ __forceinline__ void tally_virial(const pair_forces_args &a, c
     for (int distance = 2; distance < WARP; distance *= 2)
         sum = lane3_add(sum, swap_with(sum, distance));
     const int component = threadIdx.x % WARP / 2;
-    if (component < 3)
+    if (component < 3 && (variant.general || !odd))
         tally_add_alone(a.tallies, TALLY_VIRIAL + 3 * odd + component,
                         lane_mul(component == 0   ? sum.x
                                  : component == 1 ? sum.y
@@ -153,12 +162,12 @@ static __global__ void __launch_bounds__(WARPS *WARP, general ? 8 : PAIR_BLOCKS)
     if (lane < CLUSTER) {
         force_add_units(&a.list.mirror.forces, 0, cluster_first_slot(cluster) + lane, 1, force, ENERGY_LJ);
         if (a.wanted != WANT_FORCES)
-            lane_add_outer(sums.virial, lane3_from_bits(lane_load_rows(own, lane)), force);
+            add_virial(variant, sums.virial, lane3_from_bits(lane_load_rows(own, lane)), force);
     }
     __syncwarp();
     if (a.wanted == WANT_FORCES)
         return;
-    tally_virial(a, sums.virial);
+    tally_virial(a, variant, sums.virial);
     if (general)
         tile_tally_energies(&a, &sums);
 }
