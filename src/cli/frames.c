@@ -21,23 +21,35 @@ static bool read_range(const struct invocation *invocation, struct frame_range *
     return true;
 }
 
+/* Of coordinate files, pdb and gro name their atoms; the others have no topology to give. */
+static struct topology atoms_of_coordinates(const char *path)
+{
+    struct topology topology = {0};
+    struct error ignored;
+    if (trajectory_format_of(path) == TRAJECTORY_COORDINATES)
+        structure_read_atoms(path, &topology, &ignored);
+    return topology;
+}
+
 static bool read_topology(struct frames *frames, const struct invocation *invocation, struct error *error)
 {
     const char *path = option_text(invocation, "--top"), *first = invocation->operands[0];
     if (!path && trajectory_has_topology(frames->trajectory))
         return trajectory_topology(frames->trajectory, &frames->topology, error);
     if (!path) {
-        /* Of coordinate files, pdb and gro name their atoms; the others have no topology to give. */
-        struct error ignored;
-        if (trajectory_format_of(first) == TRAJECTORY_COORDINATES)
-            structure_read_atoms(first, &frames->topology, &ignored);
+        frames->topology = atoms_of_coordinates(first);
         return true;
     }
     if (!structure_read_atoms(path, &frames->topology, error))
         return false;
-    return frames->topology.atom_count == frames->start.atom_count ||
-           error_set(error, "%s has %d atoms, but %s has %d", path, frames->topology.atom_count, first,
-                     frames->start.atom_count);
+    if (frames->topology.atom_count != frames->start.atom_count)
+        return error_set(error, "%s has %d atoms, but %s has %d", path, frames->topology.atom_count, first,
+                         frames->start.atom_count);
+    struct topology named = frames->topology.atoms->marks.present ? (struct topology){0} : atoms_of_coordinates(first);
+    if (named.atom_count == frames->topology.atom_count)
+        pdb_copy_marks(&named, &frames->topology);
+    topology_clear(&named);
+    return true;
 }
 
 bool frames_open(struct frames *frames, const struct invocation *invocation, struct error *error)

@@ -77,7 +77,8 @@ static bool read_constant_forces(struct inputs *inputs, struct error *error)
     if (!inputs_read_pdb(inputs, "consForceFile", inputs->request->applied.constant_force_path, &pdb, error))
         return false;
     for (int atom = 0; atom < system->topology.atom_count; atom++) {
-        struct constant_force force = {atom, dvec3_scale(pdb.frame.positions[atom], pdb.occupancy[atom])};
+        struct constant_force force = {atom,
+                                       dvec3_scale(pdb.frame.positions[atom], pdb_value(&pdb, PDB_OCCUPANCY, atom))};
         if (dvec3_length(force.force) > 0)
             TS_APPEND(system->constant_forces, system->constant_force_count, force);
     }

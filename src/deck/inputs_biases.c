@@ -45,7 +45,7 @@ static bool read_pull(struct inputs *inputs, struct error *error)
                         .last_step = INT64_MAX};
     double mass = 0;
     for (int atom = 0; atom < system->topology.atom_count; atom++)
-        if (pdb.occupancy[atom] != 0) {
+        if (pdb_value(&pdb, PDB_OCCUPANCY, atom) != 0) {
             add_member(system, &bias, &pdb, atom);
             mass += system->topology.atoms[atom].mass;
             bias.point = dvec3_add_scaled(bias.point, system->topology.atoms[atom].mass, pdb.frame.positions[atom]);
@@ -93,27 +93,28 @@ static bool add_domain(struct inputs *inputs, struct pdb *pdb, int first, struct
     const struct target_request *target = &inputs->request->applied.target;
     struct system *system = &inputs->setup.system;
     bool has_k = entries_have(inputs->entries, "TMDk");
-    double k = has_k ? target->k : pdb->occupancy[first];
+    double k = has_k ? target->k : pdb_value(pdb, PDB_OCCUPANCY, first);
     struct bias bias = {.kind = VARIABLE_RMSD,
                         .first_member = system->bias_member_count,
                         .first_step = target->first_step,
                         .last_step = target->last_step,
                         .one_sided = true};
     for (int atom = first; atom < system->topology.atom_count; atom++) {
-        if (pdb->occupancy[atom] == 0 || pdb->beta[atom] != pdb->beta[first])
+        if (pdb_value(pdb, PDB_OCCUPANCY, atom) == 0 ||
+            pdb_value(pdb, PDB_BETA, atom) != pdb_value(pdb, PDB_BETA, first))
             continue;
-        if (!has_k && (pdb->occupancy[atom] != k || k < 0))
+        if (!has_k && (pdb_value(pdb, PDB_OCCUPANCY, atom) != k || k < 0))
             return error_set(error,
                              "tessera needs one spring constant for a domain, and %s has the occupancy %g; set `TMDk`",
-                             topology_label(&system->topology, atom).text, pdb->occupancy[atom]);
+                             topology_label(&system->topology, atom).text, pdb_value(pdb, PDB_OCCUPANCY, atom));
         add_member(system, &bias, pdb, atom);
-        pdb->occupancy[atom] = 0;
+        pdb->topology.atoms[atom].marks.occupancy = 0;
     }
     if (bias.group_size[0] < 3)
         return error_set(
             error,
             "the domain with the beta value %g has too few atoms for a fit; give the steered atoms one beta value",
-            pdb->beta[first]);
+            pdb_value(pdb, PDB_BETA, first));
     bias.k = k / bias.group_size[0];
     bias.centre = entries_have(inputs->entries, "TMDInitialRMSD") ? target->initial_rmsd : measure_rmsd(inputs, &bias);
     bias.rate = (target->final_rmsd - bias.centre) / (double)(target->last_step - target->first_step);
@@ -140,7 +141,7 @@ static bool read_targets(struct inputs *inputs, struct error *error)
     int first_bias = system->bias_count;
     bool ok = true;
     for (int atom = 0; ok && atom < system->topology.atom_count; atom++)
-        ok = pdb.occupancy[atom] == 0 || add_domain(inputs, &pdb, atom, error) ||
+        ok = pdb_value(&pdb, PDB_OCCUPANCY, atom) == 0 || add_domain(inputs, &pdb, atom, error) ||
              entries_blame(inputs->entries, "TMDFile", error);
     pdb_clear(&pdb);
     label_biases(inputs, first_bias, BIAS_TMD);

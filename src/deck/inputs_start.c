@@ -18,12 +18,14 @@ static bool read_binary(const struct inputs *inputs, const char *keyword, const 
 }
 
 /* Moves the x, y and z columns of a PDB file into `vectors`. */
-static bool read_columns(const struct inputs *inputs, const char *keyword, const char *path, double scale,
+static bool read_columns(struct inputs *inputs, const char *keyword, const char *path, double scale,
                          struct dvec3 **vectors, struct error *error)
 {
     struct pdb pdb;
     if (!inputs_read_pdb(inputs, keyword, path, &pdb, error))
         return false;
+    if (vectors == &inputs->setup.start.positions)
+        pdb_copy_marks(&pdb.topology, &inputs->setup.system.topology);
     free(*vectors);
     *vectors = pdb.frame.positions;
     for (int atom = 0; atom < pdb.frame.atom_count; atom++)

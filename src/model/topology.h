@@ -7,6 +7,13 @@
 
 enum { NAME_SIZE = 12 };
 
+/* The columns of a PDB file that only selections use. */
+struct pdb_marks {
+    double occupancy, beta;
+    char chain, alternate; /* Or '\0'. */
+    bool present;
+};
+
 struct atom {
     double mass; /* 0 for a virtual site. */
     double charge;
@@ -16,6 +23,7 @@ struct atom {
     int residue_id;
     char insertion; /* The A of residue 52A, or '\0'. */
     char name[NAME_SIZE], type[NAME_SIZE], residue_name[NAME_SIZE], segment[NAME_SIZE];
+    struct pdb_marks marks;
 };
 
 /* k (r - length)^2 */

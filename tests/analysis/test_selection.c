@@ -60,6 +60,10 @@ static const char *const accepted[][2] = {
     {"........#######.....", "same residue as name OT1"},
     {"..................##", "same segname as mass > 30"},
     {"...............###..", "same fragment as numbonds 2"},
+    {"...............##...", "withinbonds 1 of index 16"},
+    {"...............###..", "withinbonds 2 of index 16"},
+    {"........#######.....", "surface and small"},
+    {"###############.....", "coil"},
 };
 
 static void the_language_selects_as_documented(void **state)
@@ -90,6 +94,8 @@ static const char *const refused[][2] = {
     {"within of protein", "takes a distance"},
     {"pbwithin 1000 of protein", "width of the periodic cell"},
     {"same protein as all", "takes a property"},
+    {"beta > 0", "needs a pdb file"},
+    {"withinbonds 1.5 of all", "count of bonds"},
     {"name \"C", "not closed"},
     {"name \"[C\"", "no regular expression"},
     {"name \"H\\d\"", "[0-9]"},

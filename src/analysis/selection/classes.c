@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-#define PEPTIDE_ATOMS "N CA C O OXT OT1 OT2 O1 O2 OC1 OC2"
+#define PEPTIDE_ATOMS "N CA C " PEPTIDE_OXYGENS
 #define NUCLEIC_ATOMS "P O1P O2P OP1 OP2 O5' C5' C4' C3' O3' O5* C5* C4* C3* O3*"
 #define PEPTIDE_HYDROGENS "H HN HA HA2 H1 H2 H3 HT1 HT2 HT3 HN1 HN2 1H 2H 3H 2HA HXT"
 #define WATERS "HOH H2O OH2 WAT SOL TIP TIP2 TIP3 TIP4 TIP5 TP3 TP3M T3P T4P T4E SPC SPCE OPC OPC3 SWM4 DOD"
@@ -19,6 +19,10 @@
 #define ACIDS "ASP GLU"
 #define BASES "ARG LYS HIS HSP HIP"
 #define HYDROPHOBES "ALA VAL LEU ILE PRO PHE MET TRP"
+#define CYCLES "HIS PHE PRO TRP TYR"
+#define BURIED "ALA LEU VAL ILE PHE CYS MET TRP"
+#define SMALL "ALA GLY SER"
+#define MEDIUM "VAL THR ASP ASN PRO CYS ASX PCA HYP"
 #define PURINES "ADE GUA A G DA DG RA RG A5 A3 G5 G3 DA5 DA3 DG5 DG3"
 #define PYRIMIDINES "CYT THY URA C T U DC DT RC RU C5 C3 U5 U3 DC5 DC3 DT5 DT3"
 
@@ -30,7 +34,8 @@ struct atom_class {
     const char *name;
     int polymers;
     enum part part;
-    const char *residues, *atoms;
+    const char *residues, *other_residues, *atoms; /* The second are those that do not belong. */
+    const char *structures;
     int element;
     bool inverted;
 };
@@ -62,6 +67,26 @@ static const struct atom_class classes[] = {
     {.name = "aromatic", .residues = "PHE TYR TRP HIS"},
     {.name = "hydrophobic", .residues = HYDROPHOBES},
     {.name = "polar", .residues = "GLY SER THR CYS CYX TYR ASN GLN HSD HSE HID HIE ASH GLH LYN " ACIDS " " BASES},
+    {.name = "amino", .polymers = PEPTIDE},
+    {.name = "cyclic", .residues = CYCLES},
+    {.name = "acyclic", .polymers = PEPTIDE, .other_residues = CYCLES},
+    {.name = "buried", .residues = BURIED},
+    {.name = "surface", .polymers = PEPTIDE, .other_residues = BURIED},
+    {.name = "small", .residues = SMALL},
+    {.name = "medium", .residues = MEDIUM},
+    {.name = "large", .polymers = PEPTIDE, .other_residues = SMALL " " MEDIUM},
+    {.name = "heme", .residues = "HEM HEME"},
+    {.name = "helix", .structures = "H G I"},
+    {.name = "alpha_helix", .structures = "H"},
+    {.name = "helix_3_10", .structures = "G"},
+    {.name = "pi_helix", .structures = "I"},
+    {.name = "sheet", .structures = "E B"},
+    {.name = "betasheet", .structures = "E B"},
+    {.name = "beta_sheet", .structures = "E B"},
+    {.name = "extended_beta", .structures = "E"},
+    {.name = "bridge_beta", .structures = "B"},
+    {.name = "turn", .structures = "T"},
+    {.name = "coil", .structures = "C"},
     {.name = "purine", .polymers = NUCLEIC, .residues = PURINES},
     {.name = "pyrimidine", .polymers = NUCLEIC, .residues = PYRIMIDINES},
 };
@@ -80,7 +105,7 @@ void atom_class_offer_names(struct spelling *spelling)
         spelling_offer(spelling, classes[i].name);
 }
 
-static bool is_listed(const char *name, const char *list)
+bool name_is_listed(const char *name, const char *list)
 {
     size_t length = strlen(name);
     for (const char *at = list; length > 0 && (at = strstr(at, name)); at++)
@@ -93,10 +118,10 @@ static int polymer_of(const struct atom *atoms, int count)
 {
     int chain = 0, oxygens = 0, nucleic = 0;
     for (int i = 0; i < count; i++) {
-        bool in_chain = is_listed(atoms[i].name, "N CA C");
+        bool in_chain = name_is_listed(atoms[i].name, "N CA C");
         chain += in_chain;
-        oxygens += !in_chain && is_listed(atoms[i].name, PEPTIDE_ATOMS);
-        nucleic += is_listed(atoms[i].name, "C5' C4' C3' O3' C5* C4* C3* O3*");
+        oxygens += !in_chain && name_is_listed(atoms[i].name, PEPTIDE_ATOMS);
+        nucleic += name_is_listed(atoms[i].name, "C5' C4' C3' O3' C5* C4* C3* O3*");
     }
     return chain >= 3 && oxygens > 0 ? PEPTIDE : nucleic >= 4 ? NUCLEIC : ANY_RESIDUE;
 }
@@ -105,9 +130,9 @@ static bool is_part(const struct atom *atom, int polymer, enum part part)
 {
     switch (part) {
     case BACKBONE:
-        return is_listed(atom->name, polymer == PEPTIDE ? PEPTIDE_ATOMS : NUCLEIC_ATOMS);
+        return name_is_listed(atom->name, polymer == PEPTIDE ? PEPTIDE_ATOMS : NUCLEIC_ATOMS);
     case SIDECHAIN:
-        return !is_listed(atom->name, PEPTIDE_ATOMS " " PEPTIDE_HYDROGENS);
+        return !name_is_listed(atom->name, PEPTIDE_ATOMS " " PEPTIDE_HYDROGENS);
     case HYDROGENS:
     case HEAVY:
         return (atom->element == HYDROGEN) == (part == HYDROGENS);
@@ -120,23 +145,36 @@ static void mark_residue(const struct atom_class *wanted, const struct atom *ato
 {
     int polymer = wanted->polymers ? polymer_of(atoms, count) : ANY_RESIDUE;
     bool fits = (!wanted->polymers || (wanted->polymers & polymer)) &&
-                (!wanted->residues || is_listed(atoms->residue_name, wanted->residues));
+                (!wanted->residues || name_is_listed(atoms->residue_name, wanted->residues)) &&
+                (!wanted->other_residues || !name_is_listed(atoms->residue_name, wanted->other_residues));
     for (int i = 0; i < count; i++)
         mask[i] = wanted->inverted != (fits && is_part(&atoms[i], polymer, wanted->part) &&
-                                       (!wanted->atoms || is_listed(atoms[i].name, wanted->atoms)) &&
+                                       (!wanted->atoms || name_is_listed(atoms[i].name, wanted->atoms)) &&
                                        (!wanted->element || atoms[i].element == wanted->element));
+}
+
+static struct column by_structure(const struct selection_context *context, const struct atom_class *wanted)
+{
+    struct column codes = property_structure(context, wanted->name);
+    if (!codes.labels)
+        return codes;
+    struct column column = column_new_mask(context);
+    for (int atom = 0; atom < context->atom_count; atom++)
+        column.mask[atom] = name_is_listed(codes.labels[atom].text, wanted->structures);
+    column_clear(&codes);
+    return column;
 }
 
 struct column atom_class_members(const struct selection_context *context, const struct atom_class *atom_class)
 {
+    if (atom_class->structures)
+        return by_structure(context, atom_class);
     if (!context_needs_topology(context, atom_class->name))
         return (struct column){0};
     struct column column = column_new_mask(context);
-    const struct atom *atoms = context->topology->atoms;
     for (int first = 0, end = 0; first < context->atom_count; first = end) {
-        while (end < context->atom_count && atoms[end].residue == atoms[first].residue)
-            end++;
-        mark_residue(atom_class, &atoms[first], end - first, &column.mask[first]);
+        end = context_residue_end(context, first);
+        mark_residue(atom_class, &context->topology->atoms[first], end - first, &column.mask[first]);
     }
     return column;
 }

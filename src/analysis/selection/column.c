@@ -16,11 +16,29 @@ bool context_needs_positions(const struct selection_context *context, const char
            error_set(context->error, "`%s` needs positions; give a trajectory or a coordinate file", word);
 }
 
+bool context_needs_bonds(const struct selection_context *context, const char *word)
+{
+    const struct topology *topology = context->topology;
+    return context_needs_topology(context, word) &&
+           (topology->bond_count + topology->constraint_count > 0 || topology->atom_count <= 1 ||
+            error_set(context->error, "`%s` needs bonds, and the topology has none", word));
+}
+
+int context_residue_end(const struct selection_context *context, int first)
+{
+    const struct atom *atoms = context->topology->atoms;
+    int end = first;
+    while (end < context->atom_count && atoms[end].residue == atoms[first].residue)
+        end++;
+    return end;
+}
+
 void column_clear(struct column *column)
 {
     free(column->mask);
     free(column->numbers);
     free(column->labels);
+    free(column->spare_labels);
     *column = (struct column){0};
 }
 

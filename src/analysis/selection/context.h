@@ -22,6 +22,7 @@ struct column {
     bool *mask;
     double *numbers;
     struct label *labels;
+    struct label *spare_labels; /* Beside labels, or NULL: these answer to a name that no label has. */
 };
 
 /* A piece of the selection's text, without its quotes. */
@@ -53,15 +54,21 @@ bool word_is(struct word word, const char *text);
 /* Says what was expected at the current place; returns false. */
 bool scanner_expected(struct selection_context *context, const char *what);
 
-/* properties.c: `name`, `resid`, `x` and the like. */
+/* properties.c: `name`, `resid`, `x` and the like. `user` is the word that a message names. */
 struct property;
 const struct property *property_find(struct word word);
 struct column property_values(const struct selection_context *context, const struct property *property);
+struct column property_structure(const struct selection_context *context, const char *user);
 
 /* classes.c: `protein`, `water` and the like. */
 struct atom_class;
 const struct atom_class *atom_class_find(struct word word);
 struct column atom_class_members(const struct selection_context *context, const struct atom_class *atom_class);
+
+#define PEPTIDE_OXYGENS "O OXT OT1 OT2 O1 O2 OC1 OC2"
+
+/* The names of a list are parted by blanks. */
+bool name_is_listed(const char *name, const char *list);
 
 /* Both name the closest known word in a spelling. */
 struct spelling;
@@ -78,6 +85,13 @@ bool number_list_follows(struct selection_context *context);
 /* distance.c. Replaces the mask by the atoms within the radius of it. */
 bool select_within(const struct selection_context *context, double radius, bool periodic, bool *mask);
 
+/* Adds the atoms that at most so many bonds part from the mask. */
+bool select_within_bonds(const struct selection_context *context, int bonds, bool *mask);
+
+/* The atom after the last of a residue. */
+int context_residue_end(const struct selection_context *context, int first);
+
 /* Fail with a message that names `word` if the context lacks them. */
 bool context_needs_topology(const struct selection_context *context, const char *word);
 bool context_needs_positions(const struct selection_context *context, const char *word);
+bool context_needs_bonds(const struct selection_context *context, const char *word);

@@ -67,6 +67,14 @@ static bool mark_label(struct selection_context *context, struct word value, con
     return ok;
 }
 
+static bool is_label(const struct selection_context *context, struct word value, const struct label *labels)
+{
+    for (int atom = 0; atom < context->atom_count; atom++)
+        if (word_is(value, labels[atom].text))
+            return true;
+    return false;
+}
+
 /* Taken as names, the words of a forgotten `and` would match nothing and go unnoticed. */
 static bool check_not_keyword(struct selection_context *context, struct word value)
 {
@@ -87,8 +95,11 @@ struct column match_labels(struct selection_context *context, struct column colu
     bool ok = !scanner_at_list_end(context) || scanner_expected(context, "a name");
     for (int count = 0; ok && !scanner_at_list_end(context); count++) {
         struct word value = {0};
-        ok = scan_value(context, &value) && (count == 0 || check_not_keyword(context, value)) &&
-             mark_label(context, value, column.labels, result.mask);
+        ok = scan_value(context, &value);
+        bool known = ok && is_label(context, value, column.labels);
+        bool spare = ok && !known && column.spare_labels && is_label(context, value, column.spare_labels);
+        ok = ok && (count == 0 || known || check_not_keyword(context, value)) &&
+             mark_label(context, value, spare ? column.spare_labels : column.labels, result.mask);
     }
     for (int atom = 0; atom < context->atom_count; atom++)
         result.mask[atom] ^= negated;

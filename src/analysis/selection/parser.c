@@ -193,6 +193,18 @@ static struct column parse_within(struct selection_context *context, bool period
     return ok ? near : failure(near);
 }
 
+static struct column parse_within_bonds(struct selection_context *context)
+{
+    double bonds = 0;
+    if (!scan_number(context, &bonds) || bonds < 0 || bonds > 1e9 || bonds != floor(bonds) ||
+        !scan_keyword(context, "of")) {
+        error_set(context->error, "`withinbonds` takes a count of bonds and `of`: withinbonds 2 of index 10");
+        return (struct column){0};
+    }
+    struct column column = as_condition(context, parse_nested(context, LEVEL_OR));
+    return column.mask && select_within_bonds(context, (int)bonds, column.mask) ? column : failure(column);
+}
+
 static struct column parse_same(struct selection_context *context)
 {
     struct word word = scanner_identifier(context);
@@ -241,6 +253,8 @@ static struct column parse_word(struct selection_context *context, struct word w
         return parse_same(context);
     if (word_is(word, "within") || word_is(word, "exwithin") || word_is(word, "pbwithin"))
         return parse_within(context, word.start[0] == 'p', word.start[0] == 'e');
+    if (word_is(word, "withinbonds"))
+        return parse_within_bonds(context);
     if (word_is(word, "all") || word_is(word, "none")) {
         struct column column = column_new_mask(context);
         memset(column.mask, word.start[0] == 'a', context->atom_count);

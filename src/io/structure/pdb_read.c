@@ -24,6 +24,7 @@ struct record {
     struct atom_names names;
     const char *serial, *element, *chain;
     double values[5]; /* In the order of enum pdb_column. */
+    char alternate;
     char fields[7][8];
 };
 
@@ -69,6 +70,7 @@ static bool parse_columns(const struct reader *reader, const struct text *shown,
 {
     record->serial = text_field(shown, 6, 5, record->fields[0]);
     record->chain = text_field(shown, 21, 1, record->fields[1]);
+    record->alternate = (char)(shown->line[16] == ' ' ? '\0' : shown->line[16]);
     record->element = text_field(shown, 76, 2, record->fields[2]);
     record->names = (struct atom_names){
         text_field(shown, 12, 4, record->fields[3]), "", text_field(shown, 17, 4, record->fields[4]),
@@ -133,11 +135,9 @@ static bool parse_atom(struct reader *reader)
     atom->element = *record.element ? element_from_symbol(record.element) : 0;
     atom->element = atom->element ? atom->element : element_from_name(atom->name, atom->residue_name);
     atom->mass = element_mass(atom->element);
-    pdb->occupancy = memory_grow(pdb->occupancy, index, sizeof(double));
-    pdb->beta = memory_grow(pdb->beta, index, sizeof(double));
+    atom->marks = (struct pdb_marks){record.values[PDB_OCCUPANCY], record.values[PDB_BETA], *record.chain,
+                                     record.alternate, true};
     reader->serials = memory_grow(reader->serials, index, sizeof(int));
-    pdb->occupancy[index] = record.values[PDB_OCCUPANCY];
-    pdb->beta[index] = record.values[PDB_BETA];
     reader->serials_rise = reader->serials_rise && text_to_int(record.serial, &reader->serials[index]) &&
                            (index == 0 || reader->serials[index] > reader->serials[index - 1]);
     TS_APPEND(pdb->frame.positions, pdb->frame.atom_count,
@@ -253,12 +253,19 @@ bool pdb_read_matching(const char *path, int atom_count, struct pdb *pdb, struct
     return false;
 }
 
+void pdb_copy_marks(const struct topology *of_pdb, struct topology *topology)
+{
+    for (int atom = 0; atom < topology->atom_count; atom++) {
+        char chain = topology->atoms[atom].marks.chain;
+        topology->atoms[atom].marks = of_pdb->atoms[atom].marks;
+        topology->atoms[atom].marks.chain = chain;
+    }
+}
+
 void pdb_clear(struct pdb *pdb)
 {
     topology_clear(&pdb->topology);
     frame_clear(&pdb->frame);
-    free(pdb->occupancy);
-    free(pdb->beta);
     *pdb = (struct pdb){0};
 }
 
@@ -277,5 +284,6 @@ double pdb_value(const struct pdb *pdb, enum pdb_column column, int atom)
 {
     if (column <= PDB_Z)
         return dvec3_at(pdb->frame.positions[atom], (int)column);
-    return column == PDB_OCCUPANCY ? pdb->occupancy[atom] : pdb->beta[atom];
+    const struct pdb_marks *marks = &pdb->topology.atoms[atom].marks;
+    return column == PDB_OCCUPANCY ? marks->occupancy : marks->beta;
 }

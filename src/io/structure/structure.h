@@ -52,7 +52,6 @@ bool charmm_read_topology(const char *psf_path, const struct charmm_options *opt
 struct pdb {
     struct topology topology; /* Bonds come from CONECT records. */
     struct frame frame;       /* The cell comes from CRYST1. */
-    double *occupancy, *beta;
 };
 
 bool pdb_read(const char *path, struct pdb *pdb, struct error *error);
@@ -60,6 +59,9 @@ bool pdb_read(const char *path, struct pdb *pdb, struct error *error);
 /* Also fails unless the file has this many atoms. */
 bool pdb_read_matching(const char *path, int atom_count, struct pdb *pdb, struct error *error);
 void pdb_clear(struct pdb *pdb);
+
+/* For a PDB file that gives the coordinates of a topology with as many atoms. Chains stay those of the topology. */
+void pdb_copy_marks(const struct topology *of_pdb, struct topology *topology);
 
 enum pdb_column { PDB_X, PDB_Y, PDB_Z, PDB_OCCUPANCY, PDB_BETA };
 
