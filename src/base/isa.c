@@ -11,7 +11,7 @@ const char *isa_name(enum isa isa)
     return names[isa];
 }
 
-static enum isa widest(void)
+enum isa isa_widest(void)
 {
 #ifdef __x86_64__
     if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"))
@@ -26,9 +26,9 @@ enum isa isa_detect(void)
 {
     const char *wanted = getenv("TESSERA_SIMD");
     if (!wanted || !*wanted)
-        return widest();
-    for (enum isa isa = ISA_PORTABLE; isa <= widest(); isa++)
+        return isa_widest();
+    for (enum isa isa = ISA_PORTABLE; isa <= isa_widest(); isa++)
         if (!strcasecmp(wanted, isa_name(isa)))
             return isa;
-    fatal("TESSERA_SIMD is '%s', but this processor offers portable up to %s", wanted, isa_name(widest()));
+    fatal("TESSERA_SIMD is '%s', but this processor offers portable up to %s", wanted, isa_name(isa_widest()));
 }

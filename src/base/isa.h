@@ -3,7 +3,9 @@
 
 enum isa { ISA_PORTABLE, ISA_AVX2, ISA_AVX512 };
 
-/* The widest set that this processor has, or the narrower one that TESSERA_SIMD names (portable, avx2, avx512). */
+/* The widest set that this processor has. */
+enum isa isa_widest(void);
+/* That, or the narrower one that TESSERA_SIMD names (portable, avx2, avx512). */
 enum isa isa_detect(void);
 const char *isa_name(enum isa isa);
 

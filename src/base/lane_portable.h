@@ -74,3 +74,9 @@ TS_INLINE int ilane_store_chosen(int32_t *to, ilane values, unsigned chosen)
     }
     return count;
 }
+
+/* Makes the compiler load a value once for several uses. */
+TS_INLINE lane lane_in_register(lane a)
+{
+    return a;
+}

@@ -6,26 +6,18 @@
 #if defined(__AVX512F__)
 #include <immintrin.h>
 #define LANES 16
-#define EACH_QUAD(a, b, c, d) \
-    { \
-        a, b, c, d, (a) + 4, (b) + 4, (c) + 4, (d) + 4, (a) + 8, (b) + 8, (c) + 8, (d) + 8, (a) + 12, (b) + 12, \
-            (c) + 12, (d) + 12 \
-    }
+#define EACH_QUAD_LISTED(a, b, c, d) \
+    a, b, c, d, (a) + 4, (b) + 4, (c) + 4, (d) + 4, (a) + 8, (b) + 8, (c) + 8, (d) + 8, (a) + 12, (b) + 12, (c) + 12, \
+        (d) + 12
 #define NATIVE(operation) _mm512_##operation##_ps
 #elif defined(__AVX2__)
 #include <immintrin.h>
 #define LANES 8
-#define EACH_QUAD(a, b, c, d) \
-    { \
-        a, b, c, d, (a) + 4, (b) + 4, (c) + 4, (d) + 4 \
-    }
+#define EACH_QUAD_LISTED(a, b, c, d) a, b, c, d, (a) + 4, (b) + 4, (c) + 4, (d) + 4
 #define NATIVE(operation) _mm256_##operation##_ps
 #else
 #define LANES 4
-#define EACH_QUAD(a, b, c, d) \
-    { \
-        a, b, c, d \
-    }
+#define EACH_QUAD_LISTED(a, b, c, d) a, b, c, d
 #endif
 
 typedef float lane __attribute__((vector_size(4 * LANES)));
@@ -33,6 +25,14 @@ typedef int32_t ilane __attribute__((vector_size(4 * LANES)));
 typedef uint32_t ulane __attribute__((vector_size(4 * LANES)));
 typedef ilane lane_mask;
 typedef uint32_t lane_quad __attribute__((vector_size(16), may_alias));
+
+/* The same shuffle in each group of four lanes. Indices from LANES on are in the second vector. */
+#define LANE_SHUFFLE_QUADS(first, second, a, b, c, d) \
+    __builtin_shufflevector(first, second, EACH_QUAD_LISTED(a, b, c, d))
+#define EACH_QUAD(a, b, c, d) \
+    { \
+        EACH_QUAD_LISTED(a, b, c, d) \
+    }
 
 TS_INLINE lane lane_set(float value)
 {

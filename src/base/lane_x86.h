@@ -21,6 +21,12 @@ TS_INLINE lane lane_sqrt(lane a)
     return NATIVE(sqrt)(a);
 }
 
+TS_INLINE lane lane_in_register(lane a)
+{
+    __asm__("" : "+v"(a));
+    return a;
+}
+
 TS_INLINE void lane_transpose_quads(ilane v[4])
 {
     lane low01 = NATIVE(unpacklo)((lane)v[0], (lane)v[1]), high01 = NATIVE(unpackhi)((lane)v[0], (lane)v[1]);

@@ -32,6 +32,11 @@ void *memory_allocate(size_t count, size_t size)
     return memset(checked(aligned_alloc(ALIGNMENT, bytes), count, size), 0, bytes);
 }
 
+void *memory_reserve(size_t count, size_t size)
+{
+    return checked(aligned_alloc(ALIGNMENT, padded_bytes(count, size)), count, size);
+}
+
 void *memory_resize(void *block, size_t count, size_t size)
 {
     return checked(realloc(block, padded_bytes(count, size)), count, size);

@@ -7,6 +7,8 @@ TS_BEGIN_C
 
 /* Zeroed, and aligned for any SIMD type. */
 void *memory_allocate(size_t count, size_t size);
+/* The same but not zeroed, so that pages that are never used cost nothing. */
+void *memory_reserve(size_t count, size_t size);
 void *memory_resize(void *block, size_t count, size_t size);
 void *memory_duplicate(const void *block, size_t count, size_t size);
 char *memory_format(const char *format, ...) TS_PRINTF(1, 2);

@@ -1,8 +1,10 @@
 #include "device/fft.h"
 
 #include "base/memory.h"
+#include "base/units.h"
+#include "device/fft_cpu.h"
 
-#include <fftw3.h>
+#include <math.h>
 #include <stdlib.h>
 
 #ifdef TS_HAVE_CUDA
@@ -13,16 +15,10 @@
 
 enum { FORWARD, BACKWARD };
 
-/* Lines are transformed this many at a time. It is even, which keeps the alignment that a plan was made for. */
-enum { LINE_BATCH = 16 };
-
-/* A whole transform has both planes and lines across them. The CPU takes them in turn, so that threads can share. */
+/* A whole transform has both planes and lines across them. */
 struct fft {
     struct device *device;
-    int size[3], planes, lines;
-    float *values;
-    fftwf_complex *modes;
-    fftwf_plan plane[2], line_batch[2], last_lines[2];
+    struct fft_layout layout;
     int gpu_plan[2];
 };
 
@@ -39,43 +35,48 @@ static void gpu_plan(struct fft *fft, int direction)
 {
     cufftHandle *plan = &fft->gpu_plan[direction];
     cufftType real = direction == FORWARD ? CUFFT_R2C : CUFFT_C2R;
-    int *size = fft->size;
-    if (fft->planes && fft->lines)
+    int *size = fft->layout.size;
+    if (fft->layout.planes && fft->layout.lines)
         check(cufftPlan3d(plan, size[0], size[1], size[2], real));
-    else if (fft->planes)
-        check(cufftPlanMany(plan, 2, size + 1, NULL, 1, 0, NULL, 1, 0, real, fft->planes));
+    else if (fft->layout.planes)
+        check(cufftPlanMany(plan, 2, size + 1, NULL, 1, 0, NULL, 1, 0, real, fft->layout.planes));
     else
-        check(cufftPlanMany(plan, 1, size, size, fft->lines, 1, size, fft->lines, 1, CUFFT_C2C, fft->lines));
+        check(cufftPlanMany(plan, 1, size, size, fft->layout.lines, 1, size, fft->layout.lines, 1, CUFFT_C2C,
+                            fft->layout.lines));
 }
 
 static void gpu_transform(struct fft *fft, int direction)
 {
     cufftHandle plan = fft->gpu_plan[direction];
-    cufftComplex *modes = (cufftComplex *)fft->modes;
+    cufftComplex *modes = (cufftComplex *)fft->layout.modes;
     check(cufftSetStream(plan, fft->device->stream));
-    check(!fft->planes ? cufftExecC2C(plan, modes, modes, direction == FORWARD ? CUFFT_FORWARD : CUFFT_INVERSE)
-          : direction == FORWARD ? cufftExecR2C(plan, fft->values, modes)
-                                 : cufftExecC2R(plan, modes, fft->values));
+    check(!fft->layout.planes ? cufftExecC2C(plan, modes, modes, direction == FORWARD ? CUFFT_FORWARD : CUFFT_INVERSE)
+          : direction == FORWARD ? cufftExecR2C(plan, fft->layout.values, modes)
+                                 : cufftExecC2R(plan, modes, fft->layout.values));
 }
 #endif
 
-static fftwf_plan plan_lines(const struct fft *fft, int count, int direction)
+static struct line_plan plan_line(int length)
 {
-    if (count == 0)
-        return NULL;
-    return fftwf_plan_many_dft(1, fft->size, count, fft->modes, NULL, fft->lines, 1, fft->modes, NULL, fft->lines, 1,
-                               direction == FORWARD ? FFTW_FORWARD : FFTW_BACKWARD, FFTW_ESTIMATE);
+    struct line_plan plan = {length, TS_NEW(struct complex_float, length)};
+    int rest = length;
+    for (int prime = 2; prime <= 7; prime++)
+        while (rest > 1 && rest % prime == 0)
+            rest /= prime;
+    TS_REQUIRE(rest <= 1);
+    for (int k = 0; k < length; k++)
+        plan.roots[k] = (struct complex_float){(float)cos(2 * PI * k / length), (float)-sin(2 * PI * k / length)};
+    return plan;
 }
 
-static void cpu_plan(struct fft *fft, int direction)
+static void cpu_plan(struct fft_layout *layout, int threads)
 {
-    const int *size = fft->size;
-    if (fft->planes)
-        fft->plane[direction] = direction == FORWARD
-                                    ? fftwf_plan_dft_r2c_2d(size[1], size[2], fft->values, fft->modes, FFTW_ESTIMATE)
-                                    : fftwf_plan_dft_c2r_2d(size[1], size[2], fft->modes, fft->values, FFTW_ESTIMATE);
-    fft->line_batch[direction] = plan_lines(fft, fft->lines >= LINE_BATCH ? LINE_BATCH : 0, direction);
-    fft->last_lines[direction] = plan_lines(fft, fft->lines % LINE_BATCH, direction);
+    for (int axis = 0; axis < 3; axis++) {
+        layout->along[axis] = plan_line(axis > 0 || layout->lines > 0 ? layout->size[axis] : 0);
+        layout->longest = int_max(layout->longest, layout->along[axis].length);
+    }
+    layout->half = plan_line(layout->size[2] / 2);
+    layout->scratch = TS_NEW(float, threads *fft_scratch_floats(layout));
 }
 
 /* NULL, which transforms nothing, if there is nothing to transform. */
@@ -85,15 +86,14 @@ static struct fft *create(struct device *device, const int size[3], int planes, 
     if (planes + lines == 0)
         return NULL;
     struct fft *fft = TS_NEW(struct fft, 1);
-    *fft = (struct fft){.device = device, .size = {size[0], size[1], size[2]}, .planes = planes, .lines = lines};
-    fft->values = values;
-    fft->modes = (fftwf_complex *)modes;
-    for (int direction = FORWARD; direction <= BACKWARD; direction++) {
-        if (device->is_gpu)
-            ON_GPU(gpu_plan(fft, direction));
-        else
-            cpu_plan(fft, direction);
-    }
+    *fft = (struct fft){.device = device,
+                        .layout = {.size = {size[0], size[1], size[2]}, .planes = planes, .lines = lines}};
+    fft->layout.values = values;
+    fft->layout.modes = modes;
+    if (!device->is_gpu)
+        cpu_plan(&fft->layout, device->threads);
+    for (int direction = FORWARD; device->is_gpu && direction <= BACKWARD; direction++)
+        ON_GPU(gpu_plan(fft, direction));
     return fft;
 }
 
@@ -114,50 +114,33 @@ struct fft *fft_create_lines(struct device *device, int length, int lines, struc
 
 void fft_destroy(struct fft *fft)
 {
-    for (int direction = FORWARD; fft && direction <= BACKWARD; direction++) {
-        if (fft->device->is_gpu) {
-            ON_GPU(check(cufftDestroy(fft->gpu_plan[direction])));
-        } else {
-            fftwf_destroy_plan(fft->plane[direction]);
-            fftwf_destroy_plan(fft->line_batch[direction]);
-            fftwf_destroy_plan(fft->last_lines[direction]);
-        }
-    }
+    if (!fft)
+        return;
+    for (int direction = FORWARD; fft->device->is_gpu && direction <= BACKWARD; direction++)
+        ON_GPU(check(cufftDestroy(fft->gpu_plan[direction])));
+    for (int axis = 0; axis < 3; axis++)
+        free(fft->layout.along[axis].roots);
+    free(fft->layout.half.roots);
+    free(fft->layout.scratch);
     free(fft);
-}
-
-static void transform_planes(const struct fft *fft, int direction)
-{
-    const size_t values = (size_t)fft->size[1] * fft->size[2], modes = (size_t)fft->size[1] * (fft->size[2] / 2 + 1);
-#pragma omp for schedule(static)
-    for (int x = 0; x < fft->planes; x++)
-        if (direction == FORWARD)
-            fftwf_execute_dft_r2c(fft->plane[FORWARD], fft->values + x * values, fft->modes + x * modes);
-        else
-            fftwf_execute_dft_c2r(fft->plane[BACKWARD], fft->modes + x * modes, fft->values + x * values);
-}
-
-static void transform_lines(const struct fft *fft, int direction)
-{
-#pragma omp for schedule(static)
-    for (int line = 0; line < fft->lines; line += LINE_BATCH)
-        fftwf_execute_dft((line + LINE_BATCH <= fft->lines ? fft->line_batch : fft->last_lines)[direction],
-                          fft->modes + line, fft->modes + line);
 }
 
 static void transform(struct fft *fft, int direction)
 {
     if (!fft)
         return;
-    if (fft->device->is_gpu) {
+    const struct fft_passes_args args = {
+        .layout = &fft->layout, .forward = direction == FORWARD, .backward = direction == BACKWARD};
+    if (fft->device->is_gpu)
         ON_GPU(gpu_transform(fft, direction));
-        return;
-    }
-#pragma omp parallel num_threads(fft->device->threads)
-    {
-        (direction == FORWARD ? transform_planes : transform_lines)(fft, direction);
-        (direction == FORWARD ? transform_lines : transform_planes)(fft, direction);
-    }
+    else
+        TS_LAUNCH_ON_CPU(fft->device, fft_passes, 1, &args);
+}
+
+void fft_convolve(struct fft *fft, struct fft_filter filter)
+{
+    if (fft)
+        TS_LAUNCH_ON_CPU(fft->device, fft_passes, 1, &((struct fft_passes_args){&fft->layout, true, true, filter}));
 }
 
 void fft_forward(struct fft *fft)

@@ -1,4 +1,4 @@
-/* Fourier transforms without normalisation: FFTW on the CPU, cuFFT on the GPU. Arrays are in device memory. No plan is
+/* Fourier transforms without normalisation: by cuFFT on the GPU. Arrays are in device memory. No plan is
    timed, so every run rounds alike. Both directions may overwrite their input. */
 #pragma once
 
@@ -12,7 +12,8 @@ struct __attribute__((aligned(8))) complex_float {
 
 struct fft;
 
-/* All sizes are even. Between size[0] x size[1] x size[2] values and size[0] x size[1] x (size[2] / 2 + 1) modes. */
+/* All sizes are even and at least 4, with no prime factor above 7. Between size[0] x size[1] x size[2] values and
+ * size[0] x size[1] x (size[2] / 2 + 1) modes. */
 struct fft *fft_create(struct device *device, const int size[3], float *values, struct complex_float *modes);
 
 /* The two halves of that, for a grid that ranks share. The first leaves the first axis alone, and size[0] may be any
@@ -23,5 +24,15 @@ struct fft *fft_create_lines(struct device *device, int length, int lines, struc
 void fft_destroy(struct fft *fft);
 void fft_forward(struct fft *fft);
 void fft_backward(struct fft *fft);
+
+struct fft_filter {
+    const float *factors; /* One for each mode. */
+    int32_t *counts;      /* If not NULL, the input, in place of the values; it is left zero. */
+    float unit;           /* The value of a count. */
+};
+
+/* CPU only, for a whole grid or for lines: forward, the product with the factors, and backward. The bits are those
+   of the three done apart. */
+void fft_convolve(struct fft *fft, struct fft_filter filter);
 
 TS_END_C

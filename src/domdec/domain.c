@@ -163,11 +163,12 @@ void domain_follow_layout(struct domain *domain)
     struct device *device = domain->device;
     const struct survey *survey = &domain->plan.survey;
     int ranks = comm_size(domain->comm), total = domain->census.entries[0].most;
-    /* Some hundred atoms that follow each other should form a compact brick: the mesh spreads them together. */
-    double width = cbrt(128 / survey->density);
+    /* Some hundred atoms that follow each other should form a compact brick: a GPU spreads them together. The
+       CPU takes the columns of a pair list, so that a thread has the same atoms in both. */
+    double width = cbrt((device->is_gpu ? 128 : 8) / survey->density), height = width / (device->is_gpu ? 24 : 3);
     cell_sort_destroy(device, &domain->sort);
     domain->sort = cell_sort_create(device, &survey->cell, domain_region(domain, 0),
-                                    (const double[]){width, width, width / 24}, total / ranks, domain->atoms.capacity);
+                                    (const double[]){width, width, height}, total / ranks, domain->atoms.capacity);
     domain->census.entries[0].counters = cell_sort_total(&domain->sort);
     if (domain_is_alone(domain))
         return;

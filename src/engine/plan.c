@@ -10,9 +10,10 @@
 struct device_costs {
     double per_pair_instruction, per_list, per_member, per_weight, per_grid_point, per_point_sent;
     double prune_period, search_period; /* fs */
+    double shortest_cutoff;             /* Å, of Coulomb pairs */
 };
-static const struct device_costs gpu_costs = {3.5e-5, 4000, 0.25, 1.6e-3, 0.04, 0.2, 20, 100};
-static const struct device_costs cpu_costs = {0.025, 0, 10, 0.25, 12, 12, 20, 100};
+static const struct device_costs gpu_costs = {3.5e-5, 4000, 0.25, 1.6e-3, 0.04, 0.2, 20, 100, 7};
+static const struct device_costs cpu_costs = {0.028, 0, 20, 0.15, 5, 5, 20, 100, 5.5};
 
 /* A plan serves cells from this much smaller to this much larger than its own, along each edge. */
 #define CELL_SHRINKAGE 0.97
@@ -134,10 +135,22 @@ static bool plan_mesh(const struct planner *planner, struct error *error)
     struct mesh_costs costs = {planner->costs.per_weight * planner->atoms / plan->mesh_interval,
                                per_point / plan->mesh_interval};
     double least = INFINITY, shortest = fmin(plan->nonbonded.longest_exclusion, 20);
-    const double cutoffs[] = {physics->coulomb_cutoff > 0 ? physics->coulomb_cutoff : physics->cutoff, 10, 9, 8, 7};
+    const double cutoffs[] = {physics->coulomb_cutoff > 0 ? physics->coulomb_cutoff : physics->cutoff,
+                              10,
+                              9,
+                              8,
+                              7,
+                              6.75,
+                              6.5,
+                              6.25,
+                              6,
+                              5.75,
+                              5.5};
     const int lengths[] = {SPLIT_SHORT, SPLIT_MEDIUM, SPLIT_LONG};
     struct ewald_planner *ewald = ewald_planner_create(&charges, request->cell, plan->accuracy, costs);
-    for (int choice = 0; choice < (physics->coulomb_cutoff > 0 ? 1 : TS_COUNT(cutoffs)); choice++)
+    for (int choice = 0; choice < (physics->coulomb_cutoff > 0 ? 1 : TS_COUNT(cutoffs)) &&
+                         (choice == 0 || cutoffs[choice] >= planner->costs.shortest_cutoff);
+         choice++)
         for (int length = 0; length < TS_COUNT(lengths); length++) {
             struct nonbonded_plan lists = plan->nonbonded;
             struct ewald_plan mesh;

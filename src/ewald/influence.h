@@ -78,11 +78,17 @@ TS_INLINE struct mode_response influence_at(const struct influence *a, int x, in
     return response;
 }
 
+/* Whether the stored function is all that this step needs. */
+TS_INLINE bool influence_is_stored(const struct influence *a)
+{
+    return !a->refresh && a->wanted == WANT_FORCES;
+}
+
 /* Turns one mode of the charges into that of the potential. */
 TS_INLINE struct complex_float influence_apply(const struct influence *a, int index, struct complex_float charge)
 {
     float value;
-    if (a->refresh || a->wanted != WANT_FORCES) {
+    if (!influence_is_stored(a)) {
         int half = a->size[2] / 2 + 1, line = a->first_line + index % a->lines, z = line % half;
         struct mode_response response = influence_at(a, index / a->lines, line / half, z);
         a->stored[index] = value = response.value;

@@ -85,7 +85,7 @@ static void allocate_grid(struct mesh *mesh)
     TS_DEVICE_FREE(device, mesh->charges, mesh->grid.padded);
     mesh->charges = TS_DEVICE_NEW(device, int32_t, grid_points(mesh));
     if (!device->is_gpu)
-        mesh->grid.padded = TS_DEVICE_NEW(device, float, (device->threads + 1) * padded_points(&mesh->grid));
+        mesh->grid.padded = memory_reserve(device->threads * padded_points(&mesh->grid), sizeof(float));
 }
 
 static void create_whole_grid(struct mesh *mesh)
@@ -214,6 +214,10 @@ static void solve_whole_grid(struct mesh *mesh)
         return;
     }
 #endif
+    if (!device->is_gpu && influence_is_stored(&mesh->influence)) {
+        fft_convolve(mesh->fft, (struct fft_filter){mesh->influence.stored, mesh->charges, 1 / CHARGE_UNITS});
+        return;
+    }
     TS_LAUNCH(device, take_charges, grid_points(mesh) / 4, &((struct take_charges_args){mesh->charges, mesh->values}));
     fft_forward(mesh->fft);
     TS_LAUNCH(device, solve_modes, mode_count(mesh), &((struct solve_modes_args){mesh->influence, mesh->modes}));

@@ -35,7 +35,8 @@ struct slabs {
 /* An equal share of `count`, in whole `unit`s. */
 static struct span share_of(int count, int unit, int rank, int ranks)
 {
-    int first = (int)((int64_t)(count / unit) * rank / ranks), end = (int)((int64_t)(count / unit) * (rank + 1) / ranks);
+    int first = (int)((int64_t)(count / unit) * rank / ranks),
+        end = (int)((int64_t)(count / unit) * (rank + 1) / ranks);
     return (struct span){first * unit, (end - first) * unit};
 }
 
@@ -55,7 +56,8 @@ static int brick_words(const struct brick *brick)
 }
 
 /* `in_slab` is each rank's part of this one's slab. `far` is where each slab's words lie at this rank's other end. */
-static void route_link(const struct slabs *slabs, struct link *link, const struct brick *in_slab, const struct span *far)
+static void route_link(const struct slabs *slabs, struct link *link, const struct brick *in_slab,
+                       const struct span *far)
 {
     struct device *device = slabs->domain->device;
     struct span *near = TS_NEW(struct span, slabs->ranks);
@@ -235,7 +237,8 @@ static void transform_planes(struct slabs *slabs)
     channel_receive(slabs->with_bricks.to_slab);
     device_zero(device, slabs->brick_charges, slabs->brick_points * sizeof(int32_t));
     move_bricks(slabs, &slabs->with_bricks, BRICKS_ADD, slabs->charges);
-    TS_LAUNCH(device, take_charges, slab_points(slabs) / 4, &((struct take_charges_args){slabs->charges, slabs->values}));
+    TS_LAUNCH(device, take_charges, slab_points(slabs) / 4,
+              &((struct take_charges_args){slabs->charges, slabs->values}));
     fft_forward(slabs->plane_fft);
     send_from_slab(slabs, &slabs->with_lines, slabs->modes);
 }
@@ -244,9 +247,13 @@ static void solve_lines(struct slabs *slabs)
 {
     struct solve_modes_args args = {slabs->influence, slabs->with_lines.far_inbox};
     channel_receive(slabs->with_lines.from_slab);
-    fft_forward(slabs->line_fft);
-    TS_LAUNCH(slabs->domain->device, solve_modes, slabs->size[0] * slabs->own_lines.count, &args);
-    fft_backward(slabs->line_fft);
+    if (!slabs->domain->device->is_gpu && influence_is_stored(&args.influence)) {
+        fft_convolve(slabs->line_fft, (struct fft_filter){.factors = args.influence.stored});
+    } else {
+        fft_forward(slabs->line_fft);
+        TS_LAUNCH(slabs->domain->device, solve_modes, slabs->size[0] * slabs->own_lines.count, &args);
+        fft_backward(slabs->line_fft);
+    }
     channel_send(slabs->with_lines.to_slab, args.modes, sizeof(int32_t));
 }
 

@@ -61,15 +61,35 @@ TS_INLINE lane pair_distance_saturated(struct lane3 d)
     return lane_fma_saturated(d.z, d.z, lane_fma(d.y, d.y, lane_fma(d.x, d.x, lane_set(1e-10f))));
 }
 
+/* Of 1 / r. Only force switching needs the third. */
+struct inverse_powers {
+    lane second, third, sixth;
+};
+
+TS_INLINE struct inverse_powers powers_of_inverse(lane inverse)
+{
+    lane second = lane_mul(inverse, inverse), third = lane_mul(second, inverse);
+    struct inverse_powers powers = {second, third, lane_mul(third, third)};
+    return powers;
+}
+
+/* Without the root, and so without the third. */
+TS_INLINE struct inverse_powers even_inverse_powers(lane u)
+{
+    lane second = 1.f / u;
+    struct inverse_powers powers = {second, lane_set(0), lane_mul(lane_mul(second, second), second)};
+    return powers;
+}
+
 /* The energy is a / 12 r^12 - b / 6 r^6, and u is at most 1. */
-TS_INLINE struct pair_term lj_term(enum lj_form form, const struct lj_switch *s, lane u, lane inverse, lane a, lane b)
+TS_INLINE struct pair_term lj_term_of_powers(enum lj_form form, const struct lj_switch *s, lane u,
+                                             struct inverse_powers powers, lane a, lane b)
 {
     const lane zero = lane_set(0), one = lane_set(1);
-    lane inverse2 = lane_mul(inverse, inverse), inverse3 = lane_mul(inverse2, inverse);
+    const lane inverse2 = powers.second, inverse3 = powers.third, inverse6 = powers.sixth;
     struct pair_term term;
     if (form == LJ_FORCE_SWITCH) {
         /* Steinbach and Brooks (1994). Of the plain and the switched factor, the smaller is the right one. */
-        lane inverse6 = lane_mul(inverse3, inverse3);
         lane switched12 = lane_fma(inverse6, lane_set(s->k12), lane_set(-s->k12));
         lane switched6 = lane_fma(inverse3, lane_set(s->k6), lane_set(-s->k6));
         lane repulsion = lane_mul(lane_mul(a, inverse3), lane_min(inverse6, switched12));
@@ -80,7 +100,6 @@ TS_INLINE struct pair_term lj_term(enum lj_form form, const struct lj_switch *s,
             a * switched12 * (inverse6 - 1.f) * (1 / 12.f) - b * switched6 * (inverse3 - 1.f) * (1 / 6.f));
         return term;
     }
-    lane inverse6 = lane_mul(inverse3, inverse3);
     term.force = lane_mul(lane_mul(lane_fma(a, inverse6, -b), inverse6), inverse2);
     term.energy = lane_mul(lane_mul(lane_fma(a, inverse6, lane_mul(b, lane_set(-2))), inverse6), lane_set(1 / 12.f));
     if (form == LJ_PLAIN) {
@@ -94,6 +113,11 @@ TS_INLINE struct pair_term lj_term(enum lj_form form, const struct lj_switch *s,
     term.force = lane_fma(term.force, factor, lane_mul(term.energy, slope));
     term.energy *= factor;
     return term;
+}
+
+TS_INLINE struct pair_term lj_term(enum lj_form form, const struct lj_switch *s, lane u, lane inverse, lane a, lane b)
+{
+    return lj_term_of_powers(form, s, u, powers_of_inverse(inverse), a, b);
 }
 
 /* Minus the mesh's part, for unit charges and u at most 1. `terms` may exceed split->terms. */

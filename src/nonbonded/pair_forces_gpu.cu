@@ -29,9 +29,11 @@ TS_INLINE void tile_row(const struct pair_forces_args *a, struct pair_variant va
                         lane repulsion, lane attraction, const struct partners *j, bool special, struct tile_sums *sums,
                         struct lane3 *on_partner)
 {
-    struct lane3 d = row_displacement(atom, j);
+    struct lane3 d = lane3_sub(lane3_set(atom.x, atom.y, atom.z), j->x);
     lane squared = row_distance_squared(d, i, j, special);
-    row_add(d, row_force(a, variant, squared, atom.w, i, repulsion, attraction, j, special, sums), i, sums, on_partner);
+    lane force = row_force(a, variant, squared, atom.w, i, repulsion, attraction, j, special, sums);
+    sums->own[i] = lane3_add_scaled(sums->own[i], force, d);
+    *on_partner = lane3_add_scaled(*on_partner, -force, d);
 }
 
 /* Adds to the sums, and returns the force on the partners. */

@@ -1,35 +1,47 @@
-/* The pair kernel on the CPU: a thread to a cluster, a lane to a partner. */
+/* The pair kernel on the CPU: a thread to a cluster, a lane to a partner.
+
+   A row is a chain of some sixty cycles, longer than a core looks ahead, and a tile has more sums than AVX2 has
+   registers. So a cluster's tiles go through one loop that finds the size of each force, and then one for each axis
+   that adds the forces up. */
 #include "nonbonded/pair_tile.h"
 
 #include "device/deal.h"
 #include "nonbonded/nonbonded.h"
 
-/* A row is a chain of some sixty cycles, longer than a core looks ahead. So its stages are issued this many rows
-   apart: 16 cycles a row on Zen 3, against 21 in the plain order. */
-enum { STAGE_LAG = 2 };
+/* As many tiles at a time as leave most of the first cache free. */
+enum { BATCH = 256 / LANES };
 
 /* Keeps the compiler from holding values in registers across this point, which it would only have to spill. */
 #define RELOAD() __asm__ volatile("" ::: "memory")
+
+struct tile {
+    lane x[3], charge;   /* Of the partners. */
+    lane force[CLUSTER]; /* Per unit of displacement. */
+    lane on_partner[3];
+};
 
 /* What a thread knows of the cluster at hand. Its atoms have few different LJ types, the `kinds`; water has one. */
 struct workspace {
     struct pair_forces_args args;
     struct cluster_frame frame;
     struct cluster_atom own[CLUSTER];
-    struct tile_sums sums;
+    lane own_in_lanes[CLUSTER][4];
+    struct tile_sums sums; /* With the opposite of the forces on the cluster. */
+    struct tile tiles[BATCH];
     int copy, kind_count;
     int32_t kinds[CLUSTER];
-    _Alignas(16) struct lj_coefficients two_kinds[CLUSTER / 2][MOST_LJ_TYPES + 1][2]; /* With each partner type. */
     lane coefficients[CLUSTER][2]; /* Of each kind with the partners at hand. */
     const lane *coefficients_of[CLUSTER];
+    _Alignas(16) struct lj_coefficients two_kinds[CLUSTER / 2][MOST_LJ_TYPES + 1][2]; /* With each partner type. */
 };
 
-TS_INLINE struct partners load_partners(const struct workspace *w, const int32_t *slots, bool special, ilane mark)
+TS_INLINE void load_partners(const struct workspace *w, const int32_t *slots, bool special, ilane mark,
+                             struct tile *tile)
 {
     ilane v[4];
     lane_load_listed(w->args.list.mirror.positions, slots, v);
-    return (struct partners){cluster_offset(&w->frame, (struct lane_rows){v[0], v[1], v[2], v[3]}, special, mark),
-                             lane_from_bits(v[3]), mark, mark};
+    struct lane3 x = cluster_offset(&w->frame, (struct lane_rows){v[0], v[1], v[2], v[3]}, special, mark);
+    tile->x[0] = x.x, tile->x[1] = x.y, tile->x[2] = x.z, tile->charge = lane_from_bits(v[3]);
 }
 
 TS_INLINE void load_coefficients(struct workspace *w, const int32_t *slots)
@@ -65,71 +77,132 @@ TS_INLINE void add_forces(const struct workspace *w, int32_t *rows, const int32_
                           (const ilane[]){lane_round(f.x), lane_round(f.y), lane_round(f.z), lane_round(f.z)});
 }
 
-/* One tile. A plain one loads the next partners into `j` while it ends. */
-TS_INLINE void add_tile(struct workspace *w, struct pair_variant variant, int32_t *rows, const int32_t *slots,
-                        bool special, struct partners *next)
+TS_INLINE void find_forces(struct workspace *w, struct pair_variant variant, const int32_t *slots, bool special,
+                           ilane mark, struct tile *tile)
 {
-    const struct pair_forces_args *a = &w->args;
-    const struct partners j = *next;
-    const bool has_lj = variant_has_lj(a, variant);
+    const bool has_lj = variant_has_lj(&w->args, variant);
     const lane none[2] = {lane_set(0), lane_set(0)};
-    struct lane3 on_partner = lane3_zero();
-    lane value[CLUSTER];
+    struct partners j = {lane3_make(tile->x[0], tile->x[1], tile->x[2]), none[0], mark, mark};
+    lane squared[CLUSTER];
     if (has_lj)
         load_coefficients(w, slots);
     TS_UNROLL
-    for (int turn = 0; turn < CLUSTER + 2 * STAGE_LAG; turn++) {
-        int i = turn;
-        if (i < CLUSTER)
-            value[i] = row_distance_squared(row_displacement(w->own[i], &j), i, &j, special);
-        i -= STAGE_LAG;
-        if (i >= 0 && i < CLUSTER) {
-            const lane *lj = has_lj ? w->coefficients_of[i] : none;
-            value[i] = row_force(a, variant, value[i], w->own[i].w, i, lj[0], lj[1], &j, special, &w->sums);
-        }
-        i -= STAGE_LAG;
-        if (i >= 0)
-            row_add(row_displacement(w->own[i], &j), value[i], i, &w->sums, &on_partner);
-        if (turn == CLUSTER && !special)
-            *next = load_partners(w, slots + LANES, false, ilane_set(0));
-        RELOAD();
+    for (int i = 0; i < CLUSTER; i++) {
+        const lane *own = w->own_in_lanes[i];
+        squared[i] = row_distance_squared(lane3_sub(j.x, lane3_make(own[0], own[1], own[2])), i, &j, special);
     }
-    if (a->wanted != WANT_FORCES)
-        lane_add_outer(w->sums.virial, j.x, on_partner);
-    add_forces(w, rows, slots, LANES, on_partner);
+    RELOAD();
+    j.charge = tile->charge;
+    TS_UNROLL
+    for (int i = 0; i < CLUSTER; i++) {
+        const lane *lj = has_lj ? w->coefficients_of[i] : none;
+        tile->force[i] =
+            row_force(&w->args, variant, squared[i], w->own_in_lanes[i][3], i, lj[0], lj[1], &j, special, &w->sums);
+    }
+    RELOAD();
 }
 
-TS_INLINE void add_entries(struct workspace *w, struct pair_variant variant, int cluster)
+/* Of `count` tiles, the first `special` have marks. */
+TS_INLINE void find_all_forces(struct workspace *w, struct pair_variant variant, const int32_t *slots,
+                               const int32_t *marks, int special, int count)
+{
+    for (int t = 0; t < special; t++)
+        find_forces(w, variant, slots + t * LANES, true, ilane_load(marks + t * LANES), &w->tiles[t]);
+    for (int t = special; t < count; t++)
+        find_forces(w, variant, slots + t * LANES, false, ilane_set(0), &w->tiles[t]);
+}
+
+#define FINDER_PARAMETERS struct workspace *w, const int32_t *slots, const int32_t *marks, int special, int count
+typedef void force_finder(FINDER_PARAMETERS);
+
+#define DEFINE(terms, lj) \
+    static void find_##terms##_##lj(FINDER_PARAMETERS) \
+    { \
+        find_all_forces(w, (struct pair_variant){terms, lj, false}, slots, marks, special, count); \
+    }
+EACH_PAIR_VARIANT(DEFINE)
+
+static void find_general(FINDER_PARAMETERS)
+{
+    find_all_forces(w, (struct pair_variant){0, NO_LJ, true}, slots, marks, special, count);
+}
+
+TS_INLINE lane *component_of(struct lane3 *v, int axis)
+{
+    return axis == 0 ? &v->x : axis == 1 ? &v->y : &v->z;
+}
+
+/* It has time to fetch the sums that the partners' forces will go to. */
+TS_INLINE void sum_along(struct workspace *w, int axis, const int32_t *slots, int count, bool first)
+{
+    int32_t *rows = force_rows(&w->args.list.mirror.forces, w->copy);
+    lane own[CLUSTER];
+    TS_UNROLL
+    for (int i = 0; i < CLUSTER; i++)
+        own[i] = first ? lane_set(0) : *component_of(&w->sums.own[i], axis);
+    for (struct tile *tile = w->tiles; tile < w->tiles + count; tile++, slots += LANES) {
+        lane halves[2];
+        TS_UNROLL
+        for (int i = 0; i < CLUSTER; i++) {
+            lane d = tile->x[axis] - w->own_in_lanes[i][axis], force = tile->force[i];
+            force = lane_in_register(force);
+            if (i < 2) {
+                halves[i] = force * d;
+                own[i] += halves[i];
+            } else {
+                halves[i % 2] = lane_fma(force, d, halves[i % 2]);
+                own[i] = lane_fma(force, d, own[i]);
+            }
+        }
+        tile->on_partner[axis] = halves[0] + halves[1];
+        if (axis < 2) {
+            __builtin_prefetch(rows + (size_t)4 * slots[LANES / 4 * (2 * axis + 1) - 1], 1);
+            __builtin_prefetch(rows + (size_t)4 * slots[LANES / 4 * (2 * axis + 2) - 1], 1);
+        }
+        RELOAD();
+    }
+    TS_UNROLL
+    for (int i = 0; i < CLUSTER; i++)
+        *component_of(&w->sums.own[i], axis) = own[i];
+}
+
+TS_INLINE void add_to_partners(struct workspace *w, const int32_t *slots, int count)
+{
+    int32_t *rows = force_rows(&w->args.list.mirror.forces, w->copy);
+    const bool virial = w->args.wanted != WANT_FORCES;
+    __asm__("" : "+r"(rows)); /* Or its two parts are added again for each partner. */
+    for (const struct tile *tile = w->tiles; tile < w->tiles + count; tile++, slots += LANES) {
+        const struct lane3 force = {tile->on_partner[0], tile->on_partner[1], tile->on_partner[2]};
+        if (virial)
+            lane_add_outer(w->sums.virial, lane3_make(tile->x[0], tile->x[1], tile->x[2]), force);
+        add_forces(w, rows, slots, LANES, force);
+    }
+}
+
+static void add_entries(struct workspace *w, force_finder *find, int cluster)
 {
     const struct pair_list *list = &w->args.list;
     const struct entry_counts counts = list->inner.counts[cluster];
     const int32_t *slots = list->inner.slots + (size_t)cluster * list->capacity;
     const int32_t *marks = list->inner.marks + (size_t)cluster * list->special_capacity;
-    int32_t *rows = force_rows(&list->mirror.forces, w->copy);
-    int at = 0;
-    for (; at < counts.special; at += LANES) {
-        struct partners j = load_partners(w, slots + at, true, ilane_load(marks + at));
-        __builtin_prefetch(slots + list->capacity + at);
-        __builtin_prefetch(marks + list->special_capacity + at);
-        add_tile(w, variant, rows, slots + at, true, &j);
+    const int all = divide_up(counts.special + counts.plain, LANES), all_special = divide_up(counts.special, LANES);
+    for (int done = 0; done == 0 || done < all; done += BATCH, slots += BATCH * LANES, marks += BATCH * LANES) {
+        const int count = int_min(all - done, BATCH), special = int_clamp(all_special - done, 0, count);
+        for (int t = 0; t < special; t++) {
+            __builtin_prefetch(slots + list->capacity + t * LANES);
+            __builtin_prefetch(marks + list->special_capacity + t * LANES);
+            load_partners(w, slots + t * LANES, true, ilane_load(marks + t * LANES), &w->tiles[t]);
+        }
+        for (int t = special; t < count; t++) {
+            __builtin_prefetch(slots + list->capacity + t * LANES);
+            load_partners(w, slots + t * LANES, false, ilane_set(0), &w->tiles[t]);
+        }
+        find(w, slots, marks, special, count);
+        sum_along(w, 0, slots, count, done == 0);
+        sum_along(w, 1, slots, count, done == 0);
+        sum_along(w, 2, slots, count, done == 0);
+        add_to_partners(w, slots, count);
     }
-    struct partners j = load_partners(w, slots + at, false, ilane_set(0));
-    for (; at < counts.special + counts.plain; at += LANES) {
-        __builtin_prefetch(slots + list->capacity + at);
-        add_tile(w, variant, rows, slots + at, false, &j);
-    }
-}
-
-#define DEFINE(terms, lj) \
-    static void entries_##terms##_##lj(struct workspace *w, int cluster) \
-    { \
-        add_entries(w, (struct pair_variant){terms, lj, false}, cluster); \
-    }
-EACH_PAIR_VARIANT(DEFINE)
-
-static void entries_general(struct workspace *w, int cluster)
-{
-    add_entries(w, (struct pair_variant){0, NO_LJ, true}, cluster);
 }
 
 /* A kind that is still there from the last cluster keeps its table. */
@@ -159,7 +232,15 @@ static void begin_cluster(struct workspace *w, int cluster)
         cluster_load(&w->args.list, &w->frame, cluster, first, false, w->args.charge_scale, w->own);
     if (w->args.lj != NO_LJ)
         load_kinds(w, cluster);
-    tile_sums_clear(&w->sums);
+    TS_UNROLL
+    for (int i = 0; i < CLUSTER; i++) {
+        const struct cluster_atom *own = &w->own[i];
+        lane *in_lanes = w->own_in_lanes[i];
+        in_lanes[0] = lane_set(own->x), in_lanes[1] = lane_set(own->y), in_lanes[2] = lane_set(own->z);
+        in_lanes[3] = lane_set(own->w);
+    }
+    if (w->args.wanted != WANT_FORCES)
+        tile_sums_clear(&w->sums);
 }
 
 static void end_cluster(struct workspace *w, int cluster)
@@ -178,7 +259,7 @@ static void end_cluster(struct workspace *w, int cluster)
         int32_t slots[LANES];
         lane_load_run(totals, v);
         ilane_spill(cluster_first_slot(cluster) + member, slots);
-        struct lane3 force = lane3_from_bits((struct lane_rows){v[0], v[1], v[2], v[3]});
+        struct lane3 force = lane3_negate(lane3_from_bits((struct lane_rows){v[0], v[1], v[2], v[3]}));
         add_forces(w, force_rows(&a->list.mirror.forces, w->copy), slots, LIVE, force);
         if (a->wanted != WANT_FORCES)
             lane_add_outer(sums->virial, lane3_from_bits(lane_load_rows(w->own, member)), force);
@@ -227,8 +308,8 @@ static void open_clusters(const struct workspace *w, struct stretch clusters)
 
 void TS_SIMD_NAME(pair_forces_cpu)(struct device *device, int count, const struct pair_forces_args *args)
 {
-    void (*entries)(struct workspace *, int) = entries_general;
-#define PICK(terms, lj) entries = pair_variant_serves(args, terms, lj) ? entries_##terms##_##lj : entries;
+    force_finder *find = find_general;
+#define PICK(terms, lj) find = pair_variant_serves(args, terms, lj) ? find_##terms##_##lj : find;
     EACH_PAIR_VARIANT(PICK)
     if (count == 0)
         return;
@@ -248,7 +329,7 @@ void TS_SIMD_NAME(pair_forces_cpu)(struct device *device, int count, const struc
                 if (!cluster_is_in(&args->list, cluster, args->zone))
                     continue;
                 begin_cluster(&w, cluster);
-                entries(&w, cluster);
+                add_entries(&w, find, cluster);
                 end_cluster(&w, cluster);
             }
         }

@@ -99,14 +99,8 @@ TS_INLINE struct pair_term tile_coulomb(const struct pair_forces_args *a, struct
         smooth, lane_select(inside, lane_select(excluded, zero, inverse), lane_select(excluded, -inverse, zero)));
 }
 
-/* A row is one atom of the cluster with the partners. It has three stages, which the CPU overlaps between rows. */
-TS_INLINE struct lane3 row_displacement(struct cluster_atom atom, const struct partners *j)
-{
-    return lane3_sub(lane3_set(atom.x, atom.y, atom.z), j->x);
-}
-
-/* Every term is zero at the cutoff, so a pair beyond it, or one to skip, is put there instead of tested. In a special
-   row the distance may still exceed the cutoff. */
+/* A row is one atom of the cluster with the partners. Every term is zero at the cutoff, so a pair beyond it, or one to
+   skip, is put there instead of tested. In a special row the distance may still exceed the cutoff. */
 TS_INLINE lane row_distance_squared(struct lane3 d, int i, const struct partners *j, bool special)
 {
     lane_mask skipped = (j->mark & 1 << (MARK_SKIPPED + i)) != 0;
@@ -114,7 +108,7 @@ TS_INLINE lane row_distance_squared(struct lane3 d, int i, const struct partners
 }
 
 /* Per unit of displacement. Adds the energies to the sums. */
-TS_INLINE lane row_force(const struct pair_forces_args *a, struct pair_variant variant, lane squared, float charge,
+TS_INLINE lane row_force(const struct pair_forces_args *a, struct pair_variant variant, lane squared, lane charge,
                          int i, lane repulsion, lane attraction, const struct partners *j, bool special,
                          struct tile_sums *sums)
 {
@@ -124,10 +118,14 @@ TS_INLINE lane row_force(const struct pair_forces_args *a, struct pair_variant v
     lane_mask excluded = (j->mark & 1 << (MARK_EXCLUDED + i)) != 0;
     lane u = special ? lane_saturate(squared) : squared, inverse = lane_rsqrt(squared), force = zero;
     if (has_lj) {
-        struct pair_term lj = variant.general && a->force_table
-                                  ? tabulated_lj_term(a->force_table, u, inverse, repulsion, attraction)
-                                  : lj_term((enum lj_form)(variant.general ? a->lj : variant.lj), &a->lj_switch, u,
-                                            inverse, repulsion, attraction);
+        const enum lj_form form = (enum lj_form)(variant.general ? a->lj : variant.lj);
+        /* A CPU's divider works beside its multipliers, which are what it is short of. */
+        const bool even = !TS_ON_GPU && !has_coulomb && form != LJ_FORCE_SWITCH;
+        struct pair_term lj =
+            variant.general && a->force_table
+                ? tabulated_lj_term(a->force_table, u, inverse, repulsion, attraction)
+                : lj_term_of_powers(form, &a->lj_switch, u, even ? even_inverse_powers(u) : powers_of_inverse(inverse),
+                                    repulsion, attraction);
         lane_mask off = excluded | (u >= 1.f);
         force = special ? lane_select(off, zero, lj.force) : lj.force;
         if (variant.general)
@@ -135,18 +133,12 @@ TS_INLINE lane row_force(const struct pair_forces_args *a, struct pair_variant v
     }
     if (has_coulomb) {
         struct pair_term coulomb = tile_coulomb(a, variant, u, inverse, special, excluded);
-        lane charges = lane_mul(lane_set(charge), j->charge);
+        lane charges = lane_mul(charge, j->charge);
         force = has_lj ? lane_fma(charges, coulomb.force, force) : lane_mul(charges, coulomb.force);
         if (variant.general)
             sums->coulomb += lane_select(excluded | (u < 1.f), charges * coulomb.energy, zero);
     }
     return force;
-}
-
-TS_INLINE void row_add(struct lane3 d, lane force, int i, struct tile_sums *sums, struct lane3 *on_partner)
-{
-    sums->own[i] = lane3_add_scaled(sums->own[i], force, d);
-    *on_partner = lane3_add_scaled(*on_partner, -force, d);
 }
 
 /* In kcal/mol, of the energies and the virial in tile_sums. */

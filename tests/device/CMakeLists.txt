@@ -1,1 +1,2 @@
 tessera_test(test_seating)
+tessera_test(test_fft SIMD)

@@ -13,12 +13,27 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
     return remove(path);
 }
 
+/* False if there is nothing to test: the processor lacks the set, or `cpu` takes it anyway. */
+static bool choose_narrower_set(const char *name)
+{
+    for (enum isa isa = ISA_PORTABLE; isa < isa_widest(); isa++)
+        if (!strcmp(name, isa_name(isa)))
+            return setenv("TESSERA_SIMD", name, 1) == 0;
+    return false;
+}
+
 int testing_run(int argc, char **argv, const struct CMUnitTest *tests, int count)
 {
     struct testing testing = {.comm = comm_create_world(&argc, &argv), .scratch = "/tmp/tessera-test-XXXXXX"};
     struct error error;
     bool on_gpu = argc > 1 && !strcmp(argv[1], "gpu");
-    int threads = comm_size(testing.comm) > 1 ? 1 : 2;
+    bool narrower = argc > 1 && !on_gpu && strcmp(argv[1], "cpu") != 0;
+    if (narrower && !choose_narrower_set(argv[1])) {
+        comm_destroy(testing.comm);
+        return SKIPPED;
+    }
+    /* Five threads have inner ones, which share work with both neighbours. */
+    int threads = narrower ? 5 : comm_size(testing.comm) > 1 ? 1 : 2;
     testing.device = device_create(on_gpu ? DEVICE_GPU : DEVICE_CPU, comm_rank_on_node(testing.comm), threads, &error);
     if (!testing.device) {
         puts(error.message);

@@ -1,4 +1,5 @@
-/* What every test program shares. It is run as `[mpirun -n N] program cpu|gpu`. */
+/* What every test program shares. It is run as `[mpirun -n N] program cpu|gpu`, or with the name of an
+   instruction set that is narrower than the processor's widest. */
 #pragma once
 
 #include "comm/comm.h"
