@@ -137,6 +137,14 @@ TS_INLINE void force_clear(const struct force_sums *sums, ilane slot, int live)
     force_collect(sums, slot, live, true, &unused);
 }
 
+/* GPU: one of `items` threads that together clear the narrow sums. */
+TS_INLINE void force_clear_share(const struct force_sums *sums, int item, int items)
+{
+    const struct lane_rows none = {ilane_set(0), ilane_set(0), ilane_set(0), ilane_set(0)};
+    for (int row = item; row < sums->capacity / 4 * 3; row += items)
+        lane_store_rows(sums->narrow, ilane_set(row), 1, none);
+}
+
 /* Adds the wide sums of `slot` to `total`. */
 TS_INLINE void force_collect_wide(const struct force_sums *sums, int slot, bool clear, int64_t total[3])
 {

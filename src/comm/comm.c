@@ -14,6 +14,7 @@
 struct comm {
     MPI_Comm all, node;
     bool launched;
+    int last_tag;
     int rank, size, rank_on_node, size_on_node;
     int *node_ranks; /* In ascending order. */
 };
@@ -210,10 +211,15 @@ struct comm_transfers {
     int count;
 };
 
-struct comm_transfers *comm_transfers_start(struct comm *comm, const struct comm_message *messages, int count)
+/* Tag 0 is comm_exchange's. */
+int comm_new_tag(struct comm *comm)
 {
-    /* Tag 0 is comm_exchange's. Ranks start their transfers in one order, which is all that matching needs. */
-    const int tag = 1;
+    const int most_tags = 32767;
+    return comm->last_tag = comm->last_tag % most_tags + 1;
+}
+
+struct comm_transfers *comm_transfers_start(struct comm *comm, int tag, const struct comm_message *messages, int count)
+{
     struct comm_transfers *transfers = TS_NEW(struct comm_transfers, 1);
     *transfers = (struct comm_transfers){memory_allocate(count, sizeof(MPI_Request)), count};
     for (int i = 0; i < count; i++) {
@@ -225,6 +231,13 @@ struct comm_transfers *comm_transfers_start(struct comm *comm, const struct comm
             MPI_Isend(message->data, words, MPI_INT32_T, message->rank, tag, comm->all, &transfers->requests[i]);
     }
     return transfers;
+}
+
+bool comm_transfers_are_done(struct comm_transfers *transfers)
+{
+    int done = 0;
+    MPI_Testall(transfers->count, transfers->requests, &done, MPI_STATUSES_IGNORE);
+    return done;
 }
 
 void comm_transfers_finish(struct comm_transfers *transfers)

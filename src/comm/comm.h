@@ -64,8 +64,12 @@ struct comm_message {
     size_t bytes;
 };
 struct comm_transfers;
-struct comm_transfers *comm_transfers_start(struct comm *comm, const struct comm_message *messages, int count);
+struct comm_transfers *comm_transfers_start(struct comm *comm, int tag, const struct comm_message *messages, int count);
+bool comm_transfers_are_done(struct comm_transfers *transfers);
 void comm_transfers_finish(struct comm_transfers *transfers);
+
+/* Keeps one series of transfers apart from others that are under way. Every rank must ask in the same order. */
+int comm_new_tag(struct comm *comm);
 
 /* Hands out 0, 1, 2, ... to whichever rank asks next. Taking a ticket is not collective. */
 struct comm_tickets;

@@ -91,14 +91,30 @@ void peer_deliver(struct device *device, struct delivery *deliveries, int count,
     }
 }
 
+bool peer_has_arrived(uint64_t *const *flags, int count, uint64_t round)
+{
+    for (int i = 0; i < count; i++)
+        if (__atomic_load_n(flags[i], __ATOMIC_ACQUIRE) != round)
+            return false;
+    return true;
+}
+
+/* Pausing serves the core's other hardware thread, and yielding a rank that has no core of its own. */
+void peer_idle(void)
+{
+#ifdef __x86_64__
+    for (int pause = 0; pause < 32; pause++)
+        __builtin_ia32_pause();
+#endif
+    sched_yield();
+}
+
 void peer_await(struct device *device, uint64_t *const *flags, int count, uint64_t round)
 {
     if (device->is_gpu) {
         ON_GPU(cuda_peer_await(device, flags, count, round));
         return;
     }
-    /* The sender may need this core. If it does not, yielding costs little. */
-    for (int i = 0; i < count; i++)
-        while (__atomic_load_n(flags[i], __ATOMIC_ACQUIRE) != round)
-            sched_yield();
+    while (!peer_has_arrived(flags, count, round))
+        peer_idle();
 }

@@ -30,6 +30,7 @@ struct channel {
     struct comm *comm;
     struct meter *meter;
     struct device *device;
+    int tag;
     int group; /* Of ranks on the node that try to share memory. */
     size_t largest_item, item_size;
     uint64_t round;
@@ -39,7 +40,7 @@ struct channel {
     uint64_t **awaited;
     struct mpi_parcel *parcels;
     int delivery_count, awaited_count, parcel_count;
-    size_t items_sent;
+    size_t items_sent, items_received;
     int messages_sent;
 
     struct comm_message *messages;
@@ -62,6 +63,7 @@ struct channel *channel_create(struct comm *comm, struct meter *meter)
     *channel = (struct channel){.comm = comm,
                                 .meter = meter,
                                 .device = meter->device,
+                                .tag = comm_new_tag(comm),
                                 .group = peer_group(comm),
 
                                 .peers = TS_NEW(struct peer, node),
@@ -119,10 +121,11 @@ static char *inbox_in(const struct channel *channel, char *block)
 static struct peer reserve_inbox(struct channel *channel, const struct span *received)
 {
     struct peer *own = &channel->own, old = *own;
-    size_t items = 0;
+    channel->items_received = 0;
     for (int rank = 0; rank < comm_size(channel->comm); rank++)
-        items += received[rank].count;
-    size_t bytes = (size_t)comm_size_on_node(channel->comm) * FLAG_BYTES + items * channel->largest_item;
+        channel->items_received += received[rank].count;
+    size_t bytes =
+        (size_t)comm_size_on_node(channel->comm) * FLAG_BYTES + channel->items_received * channel->largest_item;
     if ((int64_t)bytes <= own->inbox.handle.bytes)
         return (struct peer){.block = NULL};
     bytes += bytes / 4;
@@ -267,7 +270,21 @@ void channel_send(struct channel *channel, const void *items, size_t item_size)
         channel->messages[i] = message;
     }
     device_wait(channel->device);
-    channel->transfers = comm_transfers_start(channel->comm, channel->messages, channel->parcel_count);
+    channel->transfers = comm_transfers_start(channel->comm, channel->tag, channel->messages, channel->parcel_count);
+}
+
+bool channel_has_arrived(struct channel *channel)
+{
+    return (channel->parcel_count == 0 || comm_transfers_are_done(channel->transfers)) &&
+           peer_has_arrived(channel->awaited, channel->awaited_count, channel->round);
+}
+
+/* What other cores have written comes far sooner in bulk than one miss at a time. */
+static void prefetch_inbox(const struct channel *channel)
+{
+    const size_t line = 64, most = 1 << 18, bytes = channel->items_received * channel->item_size;
+    for (size_t at = 0; at < bytes && at < most; at += line)
+        __builtin_prefetch(inbox_in(channel, channel->own.block) + at, 0, 2);
 }
 
 /* MPI comes first, because its messages may move only while both ends are inside it. */
@@ -281,4 +298,6 @@ void channel_receive(struct channel *channel)
                     channel->messages[i].bytes);
     peer_await(channel->device, channel->awaited, channel->awaited_count, channel->round);
     meter_enter(channel->meter, interrupted);
+    if (!channel->device->is_gpu)
+        prefetch_inbox(channel);
 }

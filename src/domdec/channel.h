@@ -11,7 +11,7 @@
 
 struct channel;
 
-/* Creating is not collective, but all the rest is. */
+/* All are collective, unless they say otherwise. */
 struct channel *channel_create(struct comm *comm, struct meter *meter);
 void channel_destroy(struct channel *channel);
 
@@ -28,6 +28,9 @@ void *channel_route(struct channel *channel, const struct span *sent, const stru
    some message goes through MPI. */
 void channel_send(struct channel *channel, const void *items, size_t item_size);
 void channel_receive(struct channel *channel);
+
+/* CPU only, between those two: whether receiving would not have to wait. */
+bool channel_has_arrived(struct channel *channel);
 
 /* How many inboxes of other ranks are open. Not collective. */
 int channel_peer_count(const struct channel *channel);

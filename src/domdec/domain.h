@@ -112,6 +112,9 @@ void domain_receive_positions(struct domain *domain);
 void domain_send_forces(struct domain *domain);
 void domain_receive_forces(struct domain *domain);
 
+/* CPU only: whether receiving them would not have to wait. */
+bool domain_has_positions(struct domain *domain);
+
 /* After those, and likewise. Raises FAULT_HALO unless every halo atom is a true copy, and replies find their owners. */
 void domain_test_halo(struct domain *domain);
 

@@ -130,6 +130,11 @@ void domain_send_positions(struct domain *domain)
     channel_send(domain->to_halos, args.packed, sizeof *args.packed);
 }
 
+bool domain_has_positions(struct domain *domain)
+{
+    return channel_has_arrived(domain->to_halos);
+}
+
 void domain_receive_positions(struct domain *domain)
 {
     channel_receive(domain->to_halos);
@@ -154,11 +159,11 @@ void domain_receive_forces(struct domain *domain)
 
 void domain_test_halo(struct domain *domain)
 {
-    struct stamp_atoms_args owners = {domain->atoms, domain->sent_atoms, NULL, domain->outgoing};
+    struct stamp_atoms_args owners = {domain->atoms, domain->sent_atoms, NULL, domain->outgoing, NULL};
     TS_LAUNCH(domain->device, stamp_atoms, domain->halo.sent_count, &owners);
     channel_send(domain->to_halos, owners.stamps, sizeof *owners.stamps);
     channel_receive(domain->to_halos);
-    struct stamp_atoms_args copies = {domain->atoms, NULL, domain->from_owners, domain->outgoing};
+    struct stamp_atoms_args copies = {domain->atoms, NULL, domain->from_owners, domain->outgoing, domain->roles_here};
     TS_LAUNCH(domain->device, stamp_atoms, domain->halo.received_count, &copies);
     channel_send(domain->to_owners, copies.stamps, sizeof *copies.stamps);
     channel_receive(domain->to_owners);

@@ -77,5 +77,6 @@ struct stamp_atoms_args {
     const int32_t *which;     /* NULL: the halo. */
     const uint32_t *expected; /* Or NULL. */
     uint32_t *stamps;
+    const uint8_t *roles_here;
 };
 TS_DECLARE_KERNEL(stamp_atoms)

@@ -37,6 +37,8 @@ TS_INLINE void select_halo_item(const struct select_halo_args *a, int atom)
         for (int role = 0; role < ROLES; role++)
             roles |= (squared < a->reach[role] * a->reach[role]) << role;
         roles &= own_roles & (shared ? ~0 : 1 << ROLE_TERM);
+        /* A term may find any atom that is there. */
+        roles |= roles ? own_roles & 1 << ROLE_TERM : 0;
         /* A CPU can predict its branches on roles if atoms with the same ones lie together. */
         int place = atomic_reserve(&a->cursors[(other->rank << ROLES) + (TS_ON_GPU ? 0 : roles)], roles != 0);
         if (roles && a->entries) {
@@ -72,7 +74,8 @@ TS_INLINE void unpack_positions_item(const struct unpack_positions_args *a, int 
 {
     const int local = a->atoms.home_count + item, roles = a->roles_here[local];
     const struct point position = a->packed[item];
-    a->atoms.positions[local] = position;
+    if (roles >> ROLE_TERM & 1)
+        a->atoms.positions[local] = position;
     TS_UNROLL
     for (int m = 0; m < MIRRORS; m++)
         if (roles >> m & 1)
@@ -97,8 +100,8 @@ TS_INLINE void pack_forces_item(const struct pack_forces_args *a, int item)
 {
     const int local = a->atoms.home_count + item, roles = a->roles_here[local];
     struct lane_rows sum = {0, 0, 0, 0};
-    /* A term may find an atom that is here only for pairs, so those sums are always read. */
-    force_collect(&a->atoms.forces, local, 1, true, &sum);
+    if (roles >> ROLE_TERM & 1)
+        force_collect(&a->atoms.forces, local, 1, true, &sum);
     TS_UNROLL
     for (int m = 0; m < MIRRORS; m++)
         if (roles >> m & 1)
@@ -130,13 +133,24 @@ TS_INLINE void unpack_forces_item(const struct unpack_forces_args *a, int item)
 
 TS_KERNEL(unpack_forces)
 
+/* A halo atom is kept up to date only where its roles need it. */
+TS_INLINE struct point position_in_use(const struct atoms *atoms, int local, int roles)
+{
+    TS_UNROLL
+    for (int m = 0; m < MIRRORS; m++)
+        if (roles >> m & 1)
+            return atoms->mirrors[m].positions[atoms->slots[m][local]];
+    return atoms->positions[local];
+}
+
 TS_INLINE void stamp_atoms_item(const struct stamp_atoms_args *a, int item)
 {
     int local = a->which ? a->which[item] : a->atoms.home_count + item, global = a->atoms.coarse[local].global;
+    const struct point position = position_in_use(&a->atoms, local, a->which ? 0 : a->roles_here[local]);
     uint32_t stamp = (uint32_t)global;
     TS_UNROLL
     for (int axis = 0; axis < 3; axis++)
-        stamp = stamp * 0x9e3779b1U + (uint32_t)point_at(a->atoms.positions[local], axis);
+        stamp = stamp * 0x9e3779b1U + (uint32_t)point_at(position, axis);
     if (a->expected && a->expected[item] != stamp)
         status_raise(a->atoms.status, FAULT_HALO, global, 0);
     a->stamps[item] = stamp;

@@ -2,6 +2,8 @@
    main stream with the update, and pairs and bonded terms run beside it. */
 #include "engine/parts.h"
 
+#include "device/peer.h"
+
 static bool every(int64_t step, int interval)
 {
     return interval > 0 && step % interval == 0;
@@ -124,7 +126,7 @@ struct step {
 static void queue_pairs(const struct step *step, struct pair_piece piece)
 {
     struct engine *engine = step->engine;
-    for (int list = 0; piece.index < piece.count && list < engine->plan.nonbonded.list_count; list++) {
+    for (int list = 0; list < engine->plan.nonbonded.list_count; list++) {
         enter(engine, piece.zone == CLUSTERS_BOUNDARY ? STREAM_BOUNDARY : list_stream(list), PHASE_PAIRS);
         nonbonded_add_forces(engine->nonbonded, list, piece, step->flags & STEP_PRUNE, step->wanted);
     }
@@ -175,7 +177,6 @@ static void queue_applied(const struct step *step)
     enter(engine, STREAM_HALO, PHASE_BONDED);
     applied_add_forces(engine->domain, &engine->applied, &engine->physics.applied, parity, step->wanted);
     biases_add_forces(engine->domain, &engine->biases, parity, step->wanted);
-    integrator_prepare(engine->integrator, engine_integrator_step(engine, step->flags));
 }
 
 static void queue_forces_alone(const struct step *step)
@@ -187,36 +188,69 @@ static void queue_forces_alone(const struct step *step)
     queue_mesh(step, mesh_finish);
 }
 
-/* Work lies between sending each message and needing the answer, which hides both the message and any imbalance
-   between phases. A GPU's streams see to that by themselves; the CPU deals its pairs out among the gaps. */
-static void queue_forces_among_ranks(const struct step *step)
+/* All is queued at once, and a GPU's streams run what they can. Interior pairs fill the time that messages take. */
+static void exchange_in_order(const struct step *step)
 {
     struct device *device = step->engine->device;
-    const int pieces = device->is_gpu || step->engine->born ? 1 : 2;
-    const struct pair_piece first_interior = {CLUSTERS_INTERIOR, 0, pieces};
-    if (device->is_gpu)
-        queue_pairs(step, first_interior);
+    queue_pairs(step, (struct pair_piece){CLUSTERS_INTERIOR, 0, 1});
     queue_halo(step, domain_send_positions);
     start_mesh(step);
-    if (!device->is_gpu)
-        queue_pairs(step, first_interior);
     queue_halo(step, domain_receive_positions);
     device_order_streams(device, STREAM_BOUNDARY, STREAM_HALO);
-    queue_mesh(step, mesh_advance);
-    queue_pairs(step, (struct pair_piece){CLUSTERS_BOUNDARY, 0, pieces});
-    queue_mesh(step, mesh_advance);
-    queue_pairs(step, (struct pair_piece){CLUSTERS_BOUNDARY, 1, pieces});
-    queue_mesh(step, mesh_advance);
+    queue_pairs(step, (struct pair_piece){CLUSTERS_BOUNDARY, 0, 1});
     if (step->engine->born)
         device_order_streams(device, STREAM_HALO, STREAM_BOUNDARY);
     queue_bonded_and_solvent(step);
+    for (int stage = 0; stage < MESH_STAGES; stage++)
+        queue_mesh(step, mesh_advance);
     enter(step->engine, STREAM_HALO, PHASE_NONE);
     device_order_streams(device, STREAM_HALO, STREAM_BOUNDARY);
     queue_halo(step, domain_send_forces);
-    queue_pairs(step, (struct pair_piece){CLUSTERS_INTERIOR, 1, pieces});
+}
+
+/* The CPU does by hand what streams do: first whatever other ranks wait for and it has the messages for, and else a
+   piece of its interior. So ranks need only have equal work in all, not in each phase. Sums are integers, which makes
+   the order harmless. */
+static void exchange_as_messages_arrive(const struct step *step)
+{
+    struct engine *engine = step->engine;
+    const int atoms_per_piece = 400 * engine->device->threads;
+    const int pieces = int_clamp(engine->domain->atoms.home_count / atoms_per_piece, 1, 24);
+    struct pair_piece interior = {CLUSTERS_INTERIOR, 0, pieces}, boundary = {CLUSTERS_BOUNDARY, 0, pieces};
+    bool has_positions = false, has_sent = false;
+    queue_halo(step, domain_send_positions);
+    start_mesh(step);
+    for (int stages = step->mesh ? MESH_STAGES : 0; stages > 0 || !has_sent || interior.index < pieces;) {
+        if (stages > 0 && mesh_can_advance(step->mesh)) {
+            queue_mesh(step, mesh_advance);
+            stages--;
+        } else if (!has_positions && domain_has_positions(engine->domain)) {
+            queue_halo(step, domain_receive_positions);
+            has_positions = true;
+        } else if (has_positions && boundary.index < pieces) {
+            queue_pairs(step, boundary);
+            boundary.index++;
+        } else if (has_positions && !has_sent) {
+            queue_bonded_and_solvent(step);
+            queue_halo(step, domain_send_forces);
+            has_sent = true;
+        } else if (interior.index < pieces) {
+            queue_pairs(step, interior);
+            interior.index++;
+        } else {
+            enter(engine, STREAM_MAIN, PHASE_WAITING);
+            peer_idle();
+        }
+    }
+}
+
+static void queue_forces_among_ranks(const struct step *step)
+{
+    const struct engine *engine = step->engine;
+    (engine->device->is_gpu || engine->born ? exchange_in_order : exchange_as_messages_arrive)(step);
     queue_mesh(step, mesh_finish);
     queue_halo(step, domain_receive_forces);
-    if (step->engine->physics.test_halo)
+    if (engine->physics.test_halo)
         queue_halo(step, domain_test_halo);
     queue_applied(step);
 }

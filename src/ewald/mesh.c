@@ -201,8 +201,12 @@ void mesh_start(struct mesh *mesh, bool cell_changed, enum wanted wanted)
 
 void mesh_advance(struct mesh *mesh)
 {
-    if (mesh->slabs)
-        slabs_advance(mesh->slabs);
+    slabs_advance(mesh->slabs);
+}
+
+bool mesh_can_advance(const struct mesh *mesh)
+{
+    return slabs_can_advance(mesh->slabs);
 }
 
 static void solve_whole_grid(struct mesh *mesh)

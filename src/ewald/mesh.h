@@ -19,9 +19,12 @@ void mesh_use_points(struct mesh *mesh, const struct point *points);
 /* Collective, on one stream. `cell_changed` must be set on the first call too. The forces go to the slow sums if the
    atoms have them. The energy lacks the self and background terms.
 
-   With several ranks, four messages lie between start and finish. mesh_advance waits for the next and answers
-   it, so that the caller can work while each travels; finishing does the stages that are left. */
-
+   With several ranks, up to MESH_STAGES calls of mesh_advance may come between start and finish. Each waits for a
+   message and sends the next, so that the caller can work while that travels. */
+enum { MESH_STAGES = 3 };
 void mesh_start(struct mesh *mesh, bool cell_changed, enum wanted wanted);
 void mesh_advance(struct mesh *mesh);
 void mesh_finish(struct mesh *mesh);
+
+/* CPU only: whether advancing would not have to wait. */
+bool mesh_can_advance(const struct mesh *mesh);

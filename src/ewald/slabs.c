@@ -234,7 +234,7 @@ static void send_from_slab(const struct slabs *slabs, const struct link *link, v
 static void transform_planes(struct slabs *slabs)
 {
     struct device *device = slabs->domain->device;
-    channel_receive(slabs->with_bricks.to_slab);
+
     device_zero(device, slabs->brick_charges, slabs->brick_points * sizeof(int32_t));
     move_bricks(slabs, &slabs->with_bricks, BRICKS_ADD, slabs->charges);
     TS_LAUNCH(device, take_charges, slab_points(slabs) / 4,
@@ -246,7 +246,7 @@ static void transform_planes(struct slabs *slabs)
 static void solve_lines(struct slabs *slabs)
 {
     struct solve_modes_args args = {slabs->influence, slabs->with_lines.far_inbox};
-    channel_receive(slabs->with_lines.from_slab);
+
     if (!slabs->domain->device->is_gpu && influence_is_stored(&args.influence)) {
         fft_convolve(slabs->line_fft, (struct fft_filter){.factors = args.influence.stored});
     } else {
@@ -259,7 +259,7 @@ static void solve_lines(struct slabs *slabs)
 
 static void transform_planes_back(struct slabs *slabs)
 {
-    channel_receive(slabs->with_lines.to_slab);
+
     move_bricks(slabs, &slabs->with_lines, BRICKS_UNPACK, slabs->modes);
     fft_backward(slabs->plane_fft);
     send_from_slab(slabs, &slabs->with_bricks, slabs->values);
@@ -273,23 +273,26 @@ void slabs_start(struct slabs *slabs, int32_t *charges, const struct influence *
     channel_send(slabs->with_bricks.to_slab, charges, sizeof *charges);
 }
 
+static struct channel *awaited_channel(const struct slabs *slabs)
+{
+    struct channel *const channels[STAGE_DONE] = {slabs->with_bricks.to_slab, slabs->with_lines.from_slab,
+                                                  slabs->with_lines.to_slab, slabs->with_bricks.from_slab};
+    return channels[slabs->stage];
+}
+
+bool slabs_can_advance(const struct slabs *slabs)
+{
+    return channel_has_arrived(awaited_channel(slabs));
+}
+
 bool slabs_advance(struct slabs *slabs)
 {
-    switch (slabs->stage) {
-    case STAGE_PLANES:
+    channel_receive(awaited_channel(slabs));
+    if (slabs->stage == STAGE_PLANES)
         transform_planes(slabs);
-        break;
-    case STAGE_LINES:
+    else if (slabs->stage == STAGE_LINES)
         solve_lines(slabs);
-        break;
-    case STAGE_PLANES_BACK:
+    else if (slabs->stage == STAGE_PLANES_BACK)
         transform_planes_back(slabs);
-        break;
-    case STAGE_POTENTIAL:
-        channel_receive(slabs->with_bricks.from_slab);
-        break;
-    case STAGE_DONE:
-        return false;
-    }
     return ++slabs->stage != STAGE_DONE;
 }

@@ -28,6 +28,9 @@ struct brick slabs_follow_layout(struct slabs *slabs, const float **potential);
 void slabs_start(struct slabs *slabs, int32_t *charges, const struct influence *influence);
 bool slabs_advance(struct slabs *slabs);
 
+/* CPU only, and not collective. */
+bool slabs_can_advance(const struct slabs *slabs);
+
 /* A brick that lies packed in a message, from word `first` on. */
 struct packed_brick {
     struct brick brick;

@@ -66,7 +66,7 @@ TS_INLINE void follow_cell(const struct advance_groups_args *a, const struct box
     }
 }
 
-TS_INLINE void kick(const struct advance_groups_args *a, enum group_kind kind, const struct group_forces *forces,
+TS_INLINE void kick(const struct advance_groups_args *a, enum group_kind kind, const struct lane3 *force,
                     struct loaded_group *g)
 {
     if (a->actions & (CONTROL_RESCALE | CONTROL_MOMENTUM)) {
@@ -80,9 +80,30 @@ TS_INLINE void kick(const struct advance_groups_args *a, enum group_kind kind, c
     }
     float duration = a->kick.on_step ? a->kick.timestep / 2 : a->kick.timestep;
     TS_UNROLL_ON_GPU
-    for (int k = 0; k < group_size(kind); k++) {
-        struct lane3 force = lane3_add_scaled(forces->fast[k], lane_set(a->kick.slow_weight), forces->slow[k]);
-        g->velocity[k] = lane3_add_scaled(g->velocity[k], duration * g->rigid.inverse_mass[k], force);
+    for (int k = 0; k < group_size(kind); k++)
+        g->velocity[k] = lane3_add_scaled(g->velocity[k], duration * g->rigid.inverse_mass[k], force[k]);
+}
+
+TS_INLINE void take_forces(const struct advance_groups_args *a, enum group_kind kind, const struct loaded_group *g,
+                           int live, bool wide, struct lane3 *force)
+{
+    if (TS_ON_GPU && a->forces) {
+        TS_UNROLL_ON_GPU
+        for (int k = 0; k < group_size(kind); k++)
+            force[k] = lane3_from_bits(lane_load_rows(a->forces, g->places[k].local));
+    } else {
+        struct group_forces forces;
+        group_load_forces(&a->source, kind, g, live, wide, &forces);
+        TS_UNROLL_ON_GPU
+        for (int k = 0; k < group_size(kind); k++) {
+            atoms_clear_forces(&a->source.atoms, g->places[k], live);
+            force[k] = kicking_force(&a->kick, &forces, k);
+        }
+    }
+    if (wide) {
+        TS_UNROLL_ON_GPU
+        for (int k = 0; k < group_size(kind); k++)
+            atoms_wide_force(&a->source.atoms, g->places[k].local, live, true);
     }
 }
 
@@ -107,22 +128,15 @@ TS_INLINE void advance_group(const struct advance_groups_args *a, const struct t
 
     const float timestep = a->kick.timestep;
     struct loaded_group g;
-    struct lane3 moves[LARGEST_GROUP], changes[LARGEST_GROUP];
-    struct group_forces forces;
+    struct lane3 moves[LARGEST_GROUP], changes[LARGEST_GROUP], force[LARGEST_GROUP];
     struct bath bath;
     group_load(&a->source, box, term, kind, &g);
     if (a->langevin)
         draw_bath(a, term, kind, atoms->status->step[a->step_parity], &bath);
-    /* A barostat's kernels start only once the forces are complete, and run beside all that does not need the strain.
-     */
-    const bool beside_barostat = TS_ON_GPU && (a->actions & CONTROL_NEEDS_TALLIES) == CONTROL_PRESSURE;
-    if (!beside_barostat)
-        wait_for_previous_kernel();
-    struct status now = *atoms->status;
-    group_load_forces(&a->source, kind, &g, term->live, now.wide_used, &forces);
-    if (!beside_barostat)
-        group_clear_forces(&a->source, kind, &g, term->live, now.wide_used);
-    kick(a, kind, &forces, &g);
+    wait_for_previous_kernel();
+    const struct status now = *atoms->status;
+    take_forces(a, kind, &g, term->live, now.wide_used, force);
+    kick(a, kind, force, &g);
 
     TS_UNROLL_ON_GPU
     for (int k = 0; k < group_size(kind); k++)
@@ -138,11 +152,6 @@ TS_INLINE void advance_group(const struct advance_groups_args *a, const struct t
     }
     lane_mask too_fast = (squares < LONGEST_MOVE * LONGEST_MOVE) == 0,
               broken = rigid_restore(kind, &g.rigid, moves, changes);
-    if (beside_barostat) {
-        wait_for_previous_kernel();
-        now.fault = atoms->status->fault;
-        group_clear_forces(&a->source, kind, &g, term->live, now.wide_used);
-    }
     if (now.fault || lane_any(too_fast | broken)) {
         group_raise(&a->source, term, too_fast, FAULT_SPEED, 1 + a->step_parity);
         group_raise(&a->source, term, broken, FAULT_CONSTRAINT, 1 + a->step_parity);
@@ -158,10 +167,23 @@ TS_INLINE void advance_group(const struct advance_groups_args *a, const struct t
     store_group(a, box, kind, &g, moves, term->live);
 }
 
+/* Once nothing reads the sums, a GPU clears them far faster in their own order than group by group. */
+TS_INLINE void clear_all_forces(const struct atoms *atoms, int item, int items)
+{
+    force_clear_share(&atoms->forces, item, items);
+    force_clear_share(&atoms->slow_forces, item, items);
+    TS_UNROLL
+    for (int m = 0; m < MIRRORS; m++)
+        if (m < atoms->mirror_count)
+            force_clear_share(&atoms->mirrors[m].forces, item, items);
+}
+
 TS_INLINE void advance_groups_item(const struct advance_groups_args *a, int item)
 {
     struct status *status = a->source.atoms.status;
     const struct term_batch term = term_batch_at(&a->source.groups, item);
+    if (TS_ON_GPU && a->forces)
+        clear_all_forces(&a->source.atoms, item, term_items(&a->source.groups));
     FOR_GROUP_KIND(advance_group, a, term);
     wait_for_previous_kernel();
     if (item == 0 && !status->fault)

@@ -12,7 +12,7 @@ TS_INLINE void tally_for_control(const struct observe_centres_args *a, int live,
     TS_UNROLL_ON_GPU
     for (int k = 0; k < group_size(kind); k++) {
         lane_add_outer(tensor, lane3_sub(pivot, g->rigid.offset[k]), lane3_add(forces->fast[k], forces->slow[k]));
-        net = lane3_add(net, lane3_add_scaled(forces->fast[k], lane_set(a->kick.slow_weight), forces->slow[k]));
+        net = lane3_add(net, kicking_force(&a->kick, forces, k));
     }
     lane per_force = lane_select(mass->pinned, zero, (a->kick.on_step ? 0 : a->kick.timestep) / mass->total);
     struct lane3 after = lane3_add_scaled(before, per_force, net);
@@ -36,12 +36,19 @@ TS_INLINE void observe_centre(const struct observe_centres_args *a, const struct
     let_next_kernel_start();
     group_load_forces(&a->source, kind, &g, term->live, a->source.atoms.status->wide_used, &forces);
     tally_for_control(a, term->live, kind, &g, &mass, pivot, &forces);
+    if (!TS_ON_GPU || !a->forces)
+        return;
+    TS_UNROLL_ON_GPU
+    for (int k = 0; k < group_size(kind); k++)
+        lane_store_rows(a->forces, term->word[k], term->live,
+                        lane3_as_bits(kicking_force(&a->kick, &forces, k), lane_set(0)));
 }
 
 TS_INLINE void observe_centres_item(const struct observe_centres_args *a, int item)
 {
     const struct term_batch term = term_batch_at(&a->source.groups, item);
-
+    if (item == 0)
+        *a->box_copy = *a->source.atoms.box;
     FOR_GROUP_KIND(observe_centre, a, term);
     wait_for_previous_kernel();
 }

@@ -11,6 +11,11 @@ struct kick {
     bool on_step;
 };
 
+TS_INLINE struct lane3 kicking_force(const struct kick *kick, const struct group_forces *forces, int k)
+{
+    return lane3_add_scaled(forces->fast[k], lane_set(kick->slow_weight), forces->slow[k]);
+}
+
 /* The friction of one step keeps `kept` of a velocity, and adds `noise` times the root of the inverse mass. */
 struct friction {
     float kept, noise;
@@ -26,7 +31,8 @@ struct advance_groups_args {
     uint64_t seed;
     int step_parity;
     const struct control *control;
-    unsigned actions; /* Those that run_control has just taken. */
+    unsigned actions;            /* Those that run_control has just taken. */
+    const struct motion *forces; /* GPU: those that observe_centres has summed, or NULL. */
 };
 TS_DECLARE_KERNEL(advance_groups)
 
@@ -36,6 +42,8 @@ struct observe_centres_args {
     struct kick kick;
     unsigned actions;
     enum wanted wanted;
+    struct box *box_copy;  /* Gets the box, for an update that starts while a barostat changes it. */
+    struct motion *forces; /* If not NULL, gets the force that is to kick each atom. */
 };
 TS_DECLARE_KERNEL(observe_centres)
 

@@ -74,19 +74,6 @@ TS_INLINE void group_load_forces(const struct group_source *source, enum group_k
     }
 }
 
-TS_INLINE void group_clear_forces(const struct group_source *source, enum group_kind kind, const struct loaded_group *g,
-                                  int live, bool wide)
-{
-    TS_UNROLL_ON_GPU
-    for (int k = 0; k < group_size(kind); k++)
-        atoms_clear_forces(&source->atoms, g->places[k], live);
-    if (wide) {
-        TS_UNROLL_ON_GPU
-        for (int k = 0; k < group_size(kind); k++)
-            atoms_wide_force(&source->atoms, g->places[k].local, live, true);
-    }
-}
-
 TS_INLINE void group_store_velocity(const struct group_source *source, const struct loaded_group *g, int k, int live,
                                     struct lane3 velocity)
 {

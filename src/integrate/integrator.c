@@ -13,6 +13,7 @@ struct integrator {
     struct advance_groups_args advance;
     struct run_control_args control;
     int32_t *longest;
+    struct motion *summed_forces; /* On a GPU with a barostat. */
 };
 
 static struct group_shape shape_of(const struct group *group, const struct atom *atoms)
@@ -103,7 +104,7 @@ void integrator_destroy(struct integrator *integrator)
     term_lists_destroy(device, &integrator->groups);
     term_lists_destroy(device, &integrator->sites);
     TS_DEVICE_FREE(device, integrator->shapes, integrator->friction_of, integrator->control.control,
-                   integrator->longest);
+                   integrator->longest, integrator->summed_forces);
     free(integrator);
 }
 
@@ -137,6 +138,8 @@ void integrator_configure(struct integrator *integrator, const struct system *sy
                       system->damping_count * sizeof *friction_of);
         free(friction_of);
     }
+    if (integrator->domain->device->is_gpu && physics->barostat.kind != BAROSTAT_NONE && !integrator->summed_forces)
+        integrator->summed_forces = TS_DEVICE_NEW(integrator->domain->device, struct motion, atoms->capacity);
     integrator->advance = (struct advance_groups_args){
         .langevin = thermostat->langevin,
         .heavy = friction_at(physics, thermostat->langevin_damping),
@@ -196,6 +199,13 @@ static void overlap_unless_searched(const struct integrator *integrator, struct 
         device_overlap_next(integrator->domain->device);
 }
 
+/* Measuring the pressure sums each atom's forces, so an update that follows at once need not. */
+static struct motion *forces_handed_on(const struct integrator *integrator, struct integrator_step step)
+{
+    bool follows = step.actions & CONTROL_PRESSURE && !step.after_search;
+    return follows && term_items(&integrator->groups.local) > 0 ? integrator->summed_forces : NULL;
+}
+
 static void fold(struct domain *domain)
 {
     device_overlap_next(domain->device);
@@ -203,19 +213,15 @@ static void fold(struct domain *domain)
     domain_sum_int64(domain, (int64_t *)&domain->atoms.tallies->total, 2 * TALLY_ROW);
 }
 
-void integrator_prepare(struct integrator *integrator, struct integrator_step step)
-{
-    if (step.actions & CONTROL_PRESSURE)
-        TS_LAUNCH(integrator->domain->device, keep_box, 1,
-                  &((struct keep_box_args){integrator->control.box, integrator->control.control}));
-}
-
 void integrator_observe(struct integrator *integrator, struct integrator_step step, bool everything)
 {
     struct device *device = integrator->domain->device;
-    struct observe_centres_args centres = {source_of(integrator), kick_of(integrator, step),
+    struct observe_centres_args centres = {source_of(integrator),
+                                           kick_of(integrator, step),
                                            everything ? CONTROL_NEEDS_TALLIES : step.actions,
-                                           everything ? WANT_ENERGY : WANT_VIRIAL};
+                                           everything ? WANT_ENERGY : WANT_VIRIAL,
+                                           &integrator->control.control->previous_box,
+                                           forces_handed_on(integrator, step)};
     int items = term_items(&centres.source.groups);
     overlap_unless_searched(integrator, step);
     TS_LAUNCH(device, observe_centres, int_max(items, 1), &centres);
@@ -244,6 +250,7 @@ void integrator_advance(struct integrator *integrator, struct integrator_step st
     args.kick = kick_of(integrator, step);
     args.step_parity = step.parity;
     args.actions = step.actions;
+    args.forces = forces_handed_on(integrator, step);
 
     if (!step.actions || step.actions & CONTROL_PRESSURE)
         overlap_unless_searched(integrator, step);
