@@ -1,67 +1,137 @@
 #!/usr/bin/env python3
-"""Measures the parallel efficiency of CPU ranks, with one thread on each core.
+"""Time each subcommand, reader and writer on a tiny job, a usual one, and one ten times as large.
 
-The ranks are compared with one core alone, and with as many independent runs at once. The second takes out what the
-cores lose by sharing caches, memory and clock.
+Prints CPU seconds and peak megabytes on one thread. Neither should grow by more than the job does.
 """
 
 import argparse
+import gzip
 import os
-import statistics
+import re
+import subprocess
 import sys
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from bench_dynamics import ENSEMBLES, SETTINGS, positive, time_command
+import h5py
+import numpy as np
+from bench_analysis import write_system
+from scipy.io import netcdf_file
 
-LIST_STEPS = 50  # From one pair search to the next, at 2 fs.
-
-
-def seconds_per_step(launcher: list[str], tessera: str, settings: Path, lists_before: int, lists: int) -> float:
-    with tempfile.TemporaryDirectory() as folder:
-        deck = Path(folder) / "timed.namd"
-        deck.write_text(
-            f"cd {{{settings.parent}}}\nsource {{{settings}}}\noutputName {{{folder}/out}}\n"
-            f"outputEnergies {LIST_STEPS}\nrun {lists_before * LIST_STEPS}\n"
-            f"outputEnergies {(lists_before + lists) * LIST_STEPS}\nrun {lists * LIST_STEPS}\n"
-        )
-        timing = time_command([*launcher, tessera, "run", str(deck), "--device", "cpu", "--threads", "1"])
-    (first, start), (last, end) = timing.arrivals[0], timing.arrivals[-1]
-    return (end - start) / (last - first)
+INPUTS = Path(__file__).resolve().parents[1] / "inputs"
+WAVEFUNCTION = INPUTS.parent / "tests/orbital/data/spherical.molden"
+SCALES = (0.01, 1, 10)
+ATOMS, FRAMES, FUNCTIONS, ROWS = 25_000, 20, 400, 100_000
+Jobs = Iterator[tuple[str, str]]
 
 
-def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tessera", help="the program")
-    parser.add_argument("settings", nargs="?", type=Path, help="a deck without run and outputName (default: DHFR x 4)")
-    parser.add_argument("--ranks", type=positive, default=len(os.sched_getaffinity(0)), help="default: all cores")
-    parser.add_argument("--lists", type=positive, default=2, help=f"to time on one core, of {LIST_STEPS} steps each")
-    return parser.parse_args()
+def write_netcdf(path: str, positions: np.ndarray) -> None:
+    with netcdf_file(path, "w", version=2) as file:
+        for name, length in zip(("frame", "atom", "spatial"), (None, *positions.shape[1:]), strict=True):
+            file.createDimension(name, length)
+        file.createVariable("coordinates", "f", ["frame", "atom", "spatial"])[:] = positions
+
+
+def trajectory_jobs(atoms: int, frames: int) -> Jobs:
+    system = write_system(Path(), atoms, frames, 0.1)
+    system.psf.rename("a.psf")
+    system.dcd.rename("a.dcd")
+    for name, options in ("b.dcd", ""), ("a.xtc", ""), ("a.h5md", ""), ("small.h5md", "--precision 0.01"):
+        yield f"write {name}", f"convert --top a.psf {options} -o {name} a.dcd"
+    with h5py.File("a.h5md") as file:
+        write_netcdf("a.nc", file["particles/trajectory/position/value"][:])
+    for name in "a.dcd", "a.xtc", "a.h5md", "small.h5md", "a.nc":
+        yield f"rmsd {name}", f"rmsd {name}"
+    yield "info", "info a.h5md"
+    yield "rdf", "rdf --a 'index % 3 == 0' --max 6 a.dcd"
+
+
+def more_frames(scale: float) -> Jobs:
+    yield from trajectory_jobs(250, int(100 * FRAMES * scale))
+    yield "rmsd-matrix, by pairs", f"rmsd-matrix --last {int(100 * FRAMES * (scale / 10) ** 0.5)} -o m.h5 a.dcd"
+
+
+def more_atoms(scale: float) -> Jobs:
+    atoms = int(ATOMS * scale)
+    yield from trajectory_jobs(atoms, FRAMES)
+    yield "rmsd-matrix", "rmsd-matrix -o m.h5 a.dcd"
+    for name in "a.pdb", "a.coor":
+        yield f"write {name}", f"convert --top a.psf --last 0 -o {name} a.dcd"
+    lines = [f"{i // 10 % 99999:5d}GAS     C{i % 10}{i % 99999:5d}   1.000   2.000   3.000\n" for i in range(atoms)]
+    Path("a.gro").write_text(f"gas\n{atoms}\n{''.join(lines)}9 9 9\n")
+    top = gzip.decompress((INPUTS / "systems/peptide.top.gz").read_bytes()).decode()
+    Path("a.top").write_text(re.sub(r"\d+\s*$", f"{atoms // 3}\n", top))
+    for name in "a.psf", "a.pdb", "a.gro", "a.top":
+        yield f"select in {name}", f"select --top {name} 'name C1'"
+    yield "select by distance", "select --top a.psf 'same residue as pbwithin 3 of name C1' a.dcd"
+    Path("a.prm").write_text("* gas\n*\nNONBONDED\nC 0 -0.1 1.5\nEND\n")
+    one = "--top a.psf --last 0 --padding 0 --spacing 2"
+    for ending in "dx", "cube", "h5":
+        yield f"potential to {ending}", f"potential {one} --periodic --smoothing 1.5 -o map.{ending} a.dcd"
+    yield "potential of 250 atoms", f"potential {one} --select 'index < 250' --around all -o map.h5 a.dcd"
+    yield "ligand-map", f"ligand-map {one} --parameters a.prm --probe xenon -o map.h5 a.dcd"
+
+
+def more_coefficients(scale: float) -> Jobs:
+    """Hydrogens too far apart to overlap, each with an orbital of its own."""
+    count = int(FUNCTIONS * scale**0.5)
+    atoms = [f"H {i + 1} 1 {i % 12 * 9} {i // 12 % 12 * 9} {i // 144 * 9}\n" for i in range(count)]
+    shells = [f"{i + 1} 0\ns 1 1.0\n1.0 1.0\n\n" for i in range(count)]
+    rows = ("".join(f"{j + 1} {i == j:.6f}\n" for j in range(count)) for i in range(count))
+    orbitals = [f"Ene= {i}\nSpin= Alpha\nOccup= 2\n{row}" for i, row in enumerate(rows)]
+    Path("a.molden").write_text(
+        "".join(["[Molden Format]\n[Atoms] AU\n", *atoms, "[GTO]\n", *shells, "[MO]\n", *orbitals])
+    )
+    Path("point").write_text("0 0 0\n")
+    yield "orbital, reading", "orbital a.molden --density --points point"
+    yield "orbital, grid", f"orbital {WAVEFUNCTION} --orbital homo -o a.cube --spacing {0.06 / scale ** (1 / 3)}"
+
+
+def longer_and_larger_runs(scale: float) -> Jobs:
+    deck = f"amber on\nparmfile {{{INPUTS}/dhfr/dhfr.prmtop.gz}}\nambercoor {{{INPUTS}/dhfr/dhfr.rst7.gz}}\n"
+    deck += "exclude scaled1-4\ncutoff 9\nswitching off\nPME on\nrigidBonds all\ntemperature 300\noutputName out\n"
+    Path("a.namd").write_text(
+        deck + f"replicate 1 1 {max(int(scale), 1)}\nh5mdFreq 10\nrun {10 if scale >= 1 else 0}\n"
+    )
+    yield "check", "check a.namd"
+    yield "run", "run a.namd"
+    with h5py.File("out.h5md", "r+") as file:
+        rows = int(ROWS * scale)
+        file["analysis/long/time"], file["analysis/long/value"] = np.arange(rows), np.ones(rows)
+    yield "report", "report out.h5md"
+
+
+def measure(program: Path, words: str) -> tuple[float, float]:
+    """GNU time stands between, because a child of this process would count its memory too."""
+    command = f"/usr/bin/time -f '%U %S %M' -o usage {program} {words} --device cpu --threads 1"
+    if subprocess.run(command, shell=True, stdout=subprocess.DEVNULL).returncode:
+        sys.exit(f"failed: {words}")
+    user, system, kilobytes = map(float, Path("usage").read_text().split())
+    return user + system, kilobytes / 1024
+
+
+def compare(program: Path, jobs: Callable[[float], Jobs]) -> None:
+    results: dict[str, list[tuple[float, float]]] = {}
+    for scale in SCALES:
+        with tempfile.TemporaryDirectory() as folder:
+            os.chdir(folder)
+            for title, words in jobs(scale):
+                results.setdefault(title, []).append(measure(program, words))
+    print(jobs.__name__.replace("_", " "))
+    for title, found in results.items():
+        print(f"  {title:24}", *(f"{seconds:7.2f} s {megabytes:5.0f} MB" for seconds, megabytes in found), flush=True)
 
 
 def main() -> None:
-    arguments = parse_arguments()
-    ranks, cores = arguments.ranks, sorted(os.sched_getaffinity(0))[: arguments.ranks]
-    if len(cores) < ranks:
-        sys.exit(f"{ranks} ranks need as many cores, and there are {len(cores)}")
-    with tempfile.TemporaryDirectory() as folder:
-        settings = (arguments.settings or Path(folder) / "dhfr.namd").resolve()
-        if not arguments.settings:
-            settings.write_text(f"{SETTINGS}{ENSEMBLES['nvt']}replicate 2 2 1\n")
-
-        def on_core(core: int) -> float:
-            return seconds_per_step(["taskset", "-c", str(core)], arguments.tessera, settings, 0, arguments.lists)
-
-        alone = on_core(cores[0])
-        with ThreadPoolExecutor(ranks) as pool:
-            at_once = statistics.mean(pool.map(on_core, cores))
-        # The cuts between ranks settle within three searches.
-        launcher = ["mpirun", "--use-hwthread-cpus", "-n", str(ranks)]
-        together = seconds_per_step(launcher, arguments.tessera, settings, 3, 4 * arguments.lists)
-    print(f"{ranks} ranks: {together * 1e6:.0f} us/step")
-    for name, seconds in (("one core alone", alone), (f"{ranks} runs at once", at_once)):
-        print(f"{name}: {seconds * 1e6:.0f} us/step, efficiency {seconds / together / ranks:.1%}")
+    groups = {jobs.__name__: jobs for jobs in (more_frames, more_atoms, more_coefficients, longer_and_larger_runs)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("program", type=Path)
+    parser.add_argument("groups", nargs="*", help=f"any of {', '.join(groups)} (default: all)")
+    arguments = parser.parse_args()
+    program = arguments.program.resolve()
+    for name in arguments.groups or groups:
+        compare(program, groups[name])
 
 
 if __name__ == "__main__":

@@ -130,6 +130,7 @@ static bool open_h5md(struct run *run, struct series_files *files, const char *p
               h5md_writer_declare_series(files->files[SERIES_H5MD].h5md, &thermo, &run->thermo_handle, error);
     free((void *)description.selection);
     run->h5md_has_frames = false;
+    run->speed_handle = -1;
     for (int i = 0; i < run->analysis_count; i++)
         run->analyses[i].in_file = false;
     return ok;
@@ -187,6 +188,14 @@ static bool open_parts(struct run *run, const struct h5md_writer *writer, struct
     return ok;
 }
 
+/* Where room for series is short, the user's analyses come first. */
+static bool declare_speed(struct run *run, struct h5md_writer *writer, struct error *error)
+{
+    const struct h5md_series speed = {.section = H5MD_THERMO, .name = "speed", .unit = "ns/day"};
+    return run->speed_handle >= 0 || !h5md_writer_has_room(writer, &speed) ||
+           h5md_writer_declare_series(writer, &speed, &run->speed_handle, error);
+}
+
 static bool complete_h5md(struct run *run, struct h5md_writer *writer, struct error *error)
 {
     if (run->outputs.h5md.interval > 0 && !run->h5md_has_frames) {
@@ -195,7 +204,8 @@ static bool complete_h5md(struct run *run, struct h5md_writer *writer, struct er
         run->h5md_has_frames = true;
     }
     bool lacks_parts = run->h5md_has_frames && h5md_writer_parts(writer)->count > 0 && !run->team.shares;
-    return (!lacks_parts || open_parts(run, writer, error)) && analyses_declare_series(run, writer, error);
+    return (!lacks_parts || open_parts(run, writer, error)) && analyses_declare_series(run, writer, error) &&
+           declare_speed(run, writer, error);
 }
 
 static bool close_series(struct run *run, struct series_files *files, enum series_kind kind, struct error *error)

@@ -89,6 +89,9 @@ static bool pass_on_energies(struct run *run, struct observables *observables, s
         double row[THERMO_COLUMN_COUNT];
         energy_log_thermo_row(observables, row);
         recorder_append_row(run->recorder, run->thermo_handle, &now, row, THERMO_COLUMN_COUNT);
+        double speed = timing_recent_speed(&run->timing, run->step);
+        if (run->speed_handle >= 0)
+            recorder_append_row(run->recorder, run->speed_handle, &now, &speed, 1);
         run->thermo_written = run->moment;
     }
     if (!run->callback)

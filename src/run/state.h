@@ -93,8 +93,8 @@ struct run {
     struct claims claims;
     struct recorder *recorder;
     bool h5md_is_open, h5md_has_frames;
-    int thermo_handle;
-    struct frame *unjoined; /* Steps and cells of the frames that some part may still lack. */
+    int thermo_handle, speed_handle; /* The second is -1 while the file has no such series. */
+    struct frame *unjoined;          /* Steps and cells of the frames that some part may still lack. */
     int unjoined_count;
     struct energy_log log;
     struct timing timing;

@@ -45,10 +45,10 @@ struct timing timing_start(int processors)
 
 void timing_begin_stage(struct timing *timing, int64_t first_step, int64_t last_step, double timestep)
 {
-    timing->first_step = timing->lap_step = first_step;
+    timing->first_step = timing->lap_step = timing->recent_step = first_step;
     timing->last_step = last_step;
     timing->timestep = timestep;
-    timing->started = timing->lap_wall = timing_now();
+    timing->started = timing->lap_wall = timing->recent_wall = timing_now();
     timing->lap_cpu = cpu_seconds();
     timing->progress = progress_start(timing->label, true);
     timing->log_on_terminal = isatty(STDOUT_FILENO);
@@ -90,6 +90,7 @@ void timing_log(struct timing *timing, int64_t step)
 void timing_end_stage(struct timing *timing, int64_t step)
 {
     progress_finish(&timing->progress);
+    timing->recent_step = INT64_MAX;
     /* A run too short for a TIMING line still says how fast it was. */
     if (timing->laps == 0 && timing->timestep > 0 && step > timing->first_step)
         log_performance(timing, step, (timing_now() - timing->started) / (double)(step - timing->first_step));
@@ -99,6 +100,16 @@ void timing_log_totals(const struct timing *timing)
 {
     printf("WallClock: %f  CPUTime: %f  Memory: %f MB\n", timing_now() - timing->created, cpu_seconds(),
            timing_peak_megabytes());
+}
+
+double timing_recent_speed(struct timing *timing, int64_t step)
+{
+    if (step <= timing->recent_step || timing->timestep == 0)
+        return NAN;
+    double now = timing_now(), seconds_per_step = (now - timing->recent_wall) / (double)(step - timing->recent_step);
+    timing->recent_step = step;
+    timing->recent_wall = now;
+    return ns_per_day(timing, seconds_per_step);
 }
 
 void timing_show_progress(struct timing *timing, int64_t step)

@@ -12,6 +12,9 @@ struct timing {
     /* Since the last TIMING line. */
     int64_t lap_step;
     double lap_wall, lap_cpu;
+    /* Since timing_recent_speed was last called. */
+    int64_t recent_step;
+    double recent_wall;
     /* Seconds a step, over all TIMING lines. */
     int laps;
     double lap_sum, lap_square_sum;
@@ -29,6 +32,9 @@ void timing_begin_stage(struct timing *timing, int64_t first_step, int64_t last_
 void timing_end_stage(struct timing *timing, int64_t step);
 void timing_log(struct timing *timing, int64_t step);
 void timing_log_totals(const struct timing *timing);
+
+/* ns/day since the last call or the start of the stage. NaN if no time was simulated. */
+double timing_recent_speed(struct timing *timing, int64_t step);
 
 void timing_show_progress(struct timing *timing, int64_t step);
 

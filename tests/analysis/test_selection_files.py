@@ -28,6 +28,7 @@ class SelectionFiles(CommandTest):
 
     def test_columns_of_a_pdb_file(self):
         Path("a.pdb").write_text(MARKED)
+        self.tessera("convert", "-o", "b.pdb", "a.pdb")
         for text, atoms in {
             "beta 23.45 0.1": [0, 1, 2],
             "beta > 50 or occupancy == 0.6": [1, 4],
@@ -37,7 +38,8 @@ class SelectionFiles(CommandTest):
             "same chain as index 3": [3],
             "segname PROB heme": [3, 4],
         }.items():
-            self.assertEqual(self.select("--top", "a.pdb", text), atoms, text)
+            for path in "a.pdb", "b.pdb":
+                self.assertEqual(self.select("--top", path, text), atoms, text)
 
     def test_coordinates_lend_their_columns_to_a_psf(self):
         psf, pdb = SYSTEMS / "dry.psf.gz", "marked.pdb"

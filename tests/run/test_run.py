@@ -98,8 +98,9 @@ class Outputs(Case):
             self.assertIn("\n" + start, log)
         self.assertTrue(log.endswith("End of program\n"))
         stored, steps = box.growing_datasets(folder / "out.h5md"), [5, 10, 20, 30, 40, 50, 60]
-        for name in ("analysis/drift/step", "thermo/energies/step"):
+        for name in ("analysis/drift/step", "thermo/energies/step", "thermo/speed/step"):
             self.assertEqual(list(stored[name]), steps)
+        self.assertEqual([speed > 0 for speed in stored["thermo/speed/value"]], [False] + 6 * [True])
         self.assertEqual(len(stored["particles/trajectory/position/value"]), len(steps))
         self.assertAlmostEqual(stored["thermo/energies/value"][-1][10], found["TOTAL"][-1], delta=1e-4)
         self.assertEqual([int(line.split()[0]) for line in (folder / "out.xst").read_text().splitlines()[2:]], steps)

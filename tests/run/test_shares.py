@@ -57,7 +57,8 @@ class Shares(unittest.TestCase):
     def assert_same_series(self, whole, shared):
         expected = box.growing_datasets(whole)
         for name, values in box.growing_datasets(shared).items():
-            assert_array_equal(values, expected[name], err_msg=name)
+            if name != box.CLOCKED:
+                assert_array_equal(values, expected[name], err_msg=name)
 
     def test_shares_give_what_the_whole_system_does(self):
         """Parts and the selection cut through molecules, which must be wrapped as wholes all the same."""

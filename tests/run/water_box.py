@@ -195,6 +195,9 @@ def vectors(path):
     return list(struct.iter_unpack("<3d", path.read_bytes()[4:]))
 
 
+CLOCKED = "thermo/speed/value"  # The one dataset that differs between equal runs.
+
+
 def growing_datasets(path):
     """Every step, time and value of an H5MD file."""
     found = {}
@@ -213,7 +216,7 @@ def growing_datasets(path):
 def contents(path):
     """The bytes of each part. A resumed H5MD file has its data at other offsets, and a DCD file counts its frames."""
     if path.suffix == ".h5md":
-        return {name: values.tobytes() for name, values in growing_datasets(path).items()}
+        return {name: values.tobytes() for name, values in growing_datasets(path).items() if name != CLOCKED}
     return {"frames": path.read_bytes()[24:]} if path.suffix == ".dcd" else {"all": path.read_bytes()}
 
 

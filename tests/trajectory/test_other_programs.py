@@ -97,6 +97,16 @@ class Reading(CommandTest):
                 assert_array_equal(edges[3], shape)
                 assert_array_equal(steps, [100, 150, 200, 250])
 
+    def test_dcd_whose_title_is_longer_than_its_markers_say(self):
+        positions = liquid(2, 9)
+        write_with_mdanalysis("in.dcd", positions)
+        data = bytearray(Path("in.dcd").read_bytes())
+        (size,) = struct.unpack_from("<i", data, 92)
+        for offset in 92, 96 + size:
+            struct.pack_into("<i", data, offset, size - 80)
+        Path("in.dcd").write_bytes(data)
+        assert_array_equal(self.stored("in.dcd")[0], positions)
+
     def test_h5md_with_fixed_intervals_and_other_units(self):
         positions = liquid(3, 6)
         with h5py.File("in.h5md", "w") as file:

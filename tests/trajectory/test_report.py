@@ -34,6 +34,7 @@ def write_run(path):
         file["parameters/atoms"].attrs["system_mass"] = 6022.1408
         columns = [-7000 + 0.002 * time, 300 + np.sin(time), 1e4 + 0 * time, 50 + np.cos(time / 40), 0 * time]
         add_series(file, "thermo/energies", np.transpose(columns), columns="TOTAL TEMP VOLUME BOND MISC")
+        add_series(file, "thermo/speed", [np.nan, 100, 300], "ns/day")
         add_series(file, f"analysis/{MARKUP}", [1, np.nan, 3], unit='</script>\\"' + MARKUP, kind=MARKUP)
         add_series(file, "analysis/pairs", [0 * r, 1 + np.sin(2 * r) / r], kind="rdf")["r"] = r
         add_series(file, "analysis/homo", [-9.0, -9.1], "eV", kind="orbital")["spacing"] = [0.3]
@@ -55,6 +56,8 @@ class Report(CommandTest):
 
     def test_numbers(self):
         self.assertIn("Second half: 2 kcal/mol/ns", self.captions["Energy drift"])
+        self.assertIn("on average 150 ns/day", self.captions["Speed"])
+        self.assertEqual(self.traces["Speed"][0]["y"], [None, 100, 300])
         assert_allclose(self.traces["Density"][0]["y"], 1, rtol=1e-7)
         self.assertEqual(self.traces["Temperature"][0]["x"][-1], 2499.5)
         self.assertEqual([trace["name"] for trace in self.traces["Bonded and applied terms"]], ["BOND"])

@@ -137,3 +137,25 @@ bool report_energies(FILE *page, const struct h5md_contents *contents, const str
     free(names);
     return ok;
 }
+
+/* Rows without a speed are those of minimisations and of the start of each run. */
+bool report_speed(FILE *page, const struct h5md_contents *contents, const struct stored_series *series,
+                  struct error *error)
+{
+    struct sample sample;
+    bool ok = sample_read(&sample, contents, series, MAX_CURVE_ROWS, error);
+    double count = 0, days = 0;
+    for (int64_t row = 0; ok && row < sample.rows.count; row++)
+        if (sample.values[row * sample.width] > 0) {
+            count++;
+            days += 1 / sample.values[row * sample.width];
+        }
+    if (count > 0) {
+        char *caption = memory_format("Between energy lines, by the clock; on average %.4g ns/day", count / days);
+        figure_curves(page, &(struct labels){.title = "Speed", .caption = caption, .x = TIME_LABEL, .y = "ns/day"},
+                      sample_times(&sample), &(struct curve){"Speed", sample_column(&sample, 0)}, 1);
+        free(caption);
+    }
+    sample_clear(&sample);
+    return ok;
+}

@@ -44,7 +44,8 @@ static bool write_section(FILE *page, const struct h5md_contents *contents, enum
         if (drawn++ == 0)
             fprintf(page, "<h2>%s</h2>\n<section>\n", heading);
         bool is_energies = section == H5MD_THERMO && !strcmp(series->name, "energies");
-        if (!(is_energies ? report_energies : report_series)(page, contents, series, error))
+        bool is_speed = section == H5MD_THERMO && !strcmp(series->name, "speed");
+        if (!(is_energies ? report_energies : is_speed ? report_speed : report_series)(page, contents, series, error))
             return false;
     }
     fputs(drawn ? "</section>\n" : "", page);

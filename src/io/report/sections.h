@@ -28,6 +28,10 @@ struct numbers sample_column(const struct sample *sample, int64_t column);
 bool report_energies(FILE *page, const struct h5md_contents *contents, const struct stored_series *series,
                      struct error *error);
 
+/* The figure of /thermo/speed. */
+bool report_speed(FILE *page, const struct h5md_contents *contents, const struct stored_series *series,
+                  struct error *error);
+
 /* The figure of any other series, chosen by its shape and kind. */
 bool report_series(FILE *page, const struct h5md_contents *contents, const struct stored_series *series,
                    struct error *error);

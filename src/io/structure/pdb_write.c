@@ -14,6 +14,14 @@ static int decimals_for(double value)
     return size < 9999.99 ? 3 : size < 99999.9 ? 2 : 1;
 }
 
+/* In six columns. */
+static void write_mark(FILE *file, double value)
+{
+    value = fmax(fmin(value, largest_value), -largest_value);
+    double size = value < 0 ? -10 * value : value;
+    fprintf(file, "%6.*f", size < 999.9 ? 2 : size < 9999 ? 1 : 0, value);
+}
+
 static void write_atom(FILE *file, const struct atom *atom, int index, struct dvec3 vector)
 {
     const char *symbol = element_symbol(atom->element);
@@ -22,12 +30,15 @@ static void write_atom(FILE *file, const struct atom *atom, int index, struct dv
         element[i] = (char)toupper((unsigned char)symbol[i]);
     /* Names start in the second of their four columns, unless they need all or the element has two letters. */
     int indent = strlen(atom->name) < 4 && !element[1];
-    fprintf(file, "ATOM  %5d %*s%-*.4s %-4.4s%1.1s%4d%c   ", (index + 1) % 100000, indent, "", 4 - indent, atom->name,
-            atom->residue_name, atom->segment, atom->residue_id % (atom->residue_id < 0 ? 1000 : 10000),
-            atom->insertion ? atom->insertion : ' ');
+    const struct pdb_marks *marks = &atom->marks;
+    fprintf(file, "ATOM  %5d %*s%-*.4s%c%-4.4s%1.1s%4d%c   ", (index + 1) % 100000, indent, "", 4 - indent, atom->name,
+            marks->alternate ? marks->alternate : ' ', atom->residue_name, marks->chain ? &marks->chain : atom->segment,
+            atom->residue_id % (atom->residue_id < 0 ? 1000 : 10000), atom->insertion ? atom->insertion : ' ');
     for (int axis = 0; axis < 3; axis++)
         fprintf(file, "%8.*f", decimals_for(dvec3_at(vector, axis)), dvec3_at(vector, axis));
-    fprintf(file, "  1.00  0.00      %-4.4s%2s\n", atom->segment, element);
+    write_mark(file, marks->present ? marks->occupancy : 1);
+    write_mark(file, marks->beta);
+    fprintf(file, "      %-4.4s%2s\n", atom->segment, element);
 }
 
 bool pdb_write(const char *path, const struct topology *topology, const struct cell *cell, const struct dvec3 *vectors,

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LAST_VERSION_WITH_ANGLES = 25 };
+enum { LAST_VERSION_WITH_ANGLES = 25, TITLE_LINE = 80 };
 
 struct dcd {
     struct binary_file file;
@@ -56,6 +56,19 @@ static bool read_record(struct dcd *dcd, uint64_t *offset, void *data, uint64_t 
         binary_file_read(&dcd->file, *offset + dcd->marker, data, bytes);
     *offset += bytes + 2 * (uint64_t)dcd->marker;
     return framed;
+}
+
+/* MDAnalysis long wrote markers that are 80 bytes short of the lines that the record counts. */
+static bool skip_title(struct dcd *dcd, uint64_t *offset)
+{
+    uint64_t start = *offset, stated = record_size_at(dcd, start);
+    if (read_record(dcd, offset, NULL, stated))
+        return true;
+    uint32_t lines = 0;
+    binary_file_read(&dcd->file, start + dcd->marker, &lines, sizeof lines);
+    swap_words(dcd, &lines, 1, sizeof lines);
+    *offset = start + 2 * (uint64_t)dcd->marker + sizeof lines + TITLE_LINE * (uint64_t)lines;
+    return record_size_at(dcd, *offset - dcd->marker) == stated;
 }
 
 /* The size and place of the first record tell the byte order and the width of the markers. */
@@ -128,8 +141,8 @@ static bool dcd_open(struct frame_source *source, const char *path, struct error
         return binary_file_good(&dcd->file, error) && error_set(error, "it does not start as a DCD file does");
     int32_t words[1 + DCD_WORDS], atoms = 0;
     uint64_t *offset = &dcd->first_frame, size = binary_file_size(&dcd->file);
-    if (!read_record(dcd, offset, words, sizeof words) ||
-        !read_record(dcd, offset, NULL, record_size_at(dcd, *offset)) || !read_record(dcd, offset, &atoms, 4))
+    if (!read_record(dcd, offset, words, sizeof words) || !skip_title(dcd, offset) ||
+        !read_record(dcd, offset, &atoms, 4))
         return damaged_header(dcd, error);
     int fixed = take_words(dcd, words + 1);
     swap_words(dcd, &atoms, 1, 4);

@@ -280,6 +280,12 @@ static struct h5md_table series_table(const struct h5md_series *series)
     return table;
 }
 
+bool h5md_writer_has_room(const struct h5md_writer *writer, const struct h5md_series *series)
+{
+    struct h5md_table table = series_table(series);
+    return series_slot(writer, table.elements[0].path) >= 0;
+}
+
 bool h5md_writer_declare_series(struct h5md_writer *writer, const struct h5md_series *series, int *handle,
                                 struct error *error)
 {

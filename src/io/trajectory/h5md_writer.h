@@ -78,6 +78,9 @@ bool h5md_writer_declare_frames(struct h5md_writer *writer, const struct h5md_fr
 bool h5md_writer_declare_series(struct h5md_writer *writer, const struct h5md_series *series, int *handle,
                                 struct error *error);
 
+/* Whether the file has this series, or room for one more. */
+bool h5md_writer_has_room(const struct h5md_writer *writer, const struct h5md_series *series);
+
 /* Readers see the frame or row once the call returns. After a failure only h5md_writer_close is of use. Time is in ps.
  */
 bool h5md_writer_append_frame(struct h5md_writer *writer, const struct frame *frame, struct error *error);
