@@ -9,7 +9,7 @@
 struct work_weights {
     double pair, cluster, term, home_atom, halo_atom;
 };
-static const struct work_weights cpu_weights = {1.0, 120, 14, 110, 16}, gpu_weights = {1.2e-3, 0.3, 0.1, 0.45, 0.1};
+static const struct work_weights cpu_weights = {0.95, 120, 20, 125, 22}, gpu_weights = {1.2e-3, 0.3, 0.1, 0.45, 0.1};
 
 static double work_here(const struct engine *engine)
 {

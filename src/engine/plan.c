@@ -12,7 +12,7 @@ struct device_costs {
     double prune_period, search_period; /* fs */
     double shortest_cutoff;             /* Å, of Coulomb pairs */
 };
-static const struct device_costs gpu_costs = {3.5e-5, 4000, 0.25, 1.6e-3, 0.04, 0.2, 20, 100, 7};
+static const struct device_costs gpu_costs = {3.5e-5, 4000, 0.25, 1.6e-3, 0.04, 0.05, 20, 100, 7};
 static const struct device_costs cpu_costs = {0.028, 0, 20, 0.15, 5, 5, 20, 100, 5.5};
 
 /* A plan serves cells from this much smaller to this much larger than its own, along each edge. */
@@ -114,6 +114,13 @@ static void plan_born_list(const struct planner *planner, struct nonbonded_plan 
     plan->lists[0].outer_buffer += further;
 }
 
+/* A rank sends its slab of the grid and its brick, which is its box with a margin. */
+static double share_of_grid_sent(const struct plan_request *request)
+{
+    const double margins = 22, volume = cell_volume(request->cell);
+    return 1.0 / request->ranks + fmin(pow(cbrt(volume / request->ranks) + margins, 3) / volume, 1);
+}
+
 static bool plan_mesh(const struct planner *planner, struct error *error)
 {
     const struct plan_request *request = planner->request;
@@ -129,9 +136,8 @@ static bool plan_mesh(const struct planner *planner, struct error *error)
     /* A small system does not fill a GPU, so its step lasts as long as the mesh's chain of kernels. */
     double per_point =
         planner->costs.per_grid_point + (request->for_gpu ? 0.25 * fmin(1, pow(30000 / planner->atoms, 2)) : 0);
-    /* Ranks share the transform, but every point also travels four times. */
     if (request->ranks > 1)
-        per_point = (per_point + planner->costs.per_point_sent) / request->ranks;
+        per_point = per_point / request->ranks + planner->costs.per_point_sent * share_of_grid_sent(request);
     struct mesh_costs costs = {planner->costs.per_weight * planner->atoms / plan->mesh_interval,
                                per_point / plan->mesh_interval};
     double least = INFINITY, shortest = fmin(plan->nonbonded.longest_exclusion, 20);
