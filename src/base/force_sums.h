@@ -5,9 +5,11 @@
 #include "base/box.h"
 #include "base/status.h"
 
-/* Units in 1 kcal/mol/Å. A narrow sum holds 32,768 kcal/mol/Å: 32 of the largest contributions that it takes. */
+/* Units in 1 kcal/mol/Å. A narrow sum holds 32,768 kcal/mol/Å, but is believed only in the lower half of that range. To
+   wrap around into it, 96 of the largest contributions that it takes would have to line up. */
 #define FORCE_UNITS 65536.f
-#define NARROW_LIMIT (1024 * FORCE_UNITS)
+#define NARROW_LIMIT (512 * FORCE_UNITS)
+#define NARROW_SUM_LIMIT (16384 * FORCE_UNITS)
 #define WIDE_LIMIT 1.4e17f
 
 struct force_sums {

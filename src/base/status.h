@@ -10,6 +10,7 @@ enum fault {
     FAULT_TERM,       /* An atom of a bonded term is not in the halo. The host widens that and goes on. */
     FAULT_CENSUS,     /* The ranks do not hold each of something once. The detail is an enum census_subject. */
     FAULT_FORCE,      /* NaN, or past the range of the wide sums. The detail is the energy term. */
+    FAULT_SUM,        /* A narrow sum may have wrapped. */
     FAULT_CONSTRAINT, /* A rigid group could not be restored. */
     FAULT_SPEED,      /* An atom moved too far. For these two, an update gives its step parity plus 1 as the detail. */
     FAULT_CELL,       /* The barostat tried to change the cell too fast. */
@@ -21,8 +22,9 @@ enum fault {
 struct status {
     int64_t step[2]; /* The update of step n reads step[n % 2] and writes the other. */
     int32_t fault, fault_atom, fault_detail;
-    int32_t wide_used;  /* Some force since the last search went to the wide sums. */
-    int32_t cap_forces; /* Set while minimising: forces past the wide range are shortened instead of refused. */
+    int32_t wide_used;   /* Some force since the last search went to the wide sums. */
+    int32_t cap_forces;  /* Set while minimising: forces past the wide range are shortened instead of refused. */
+    int32_t close_pairs; /* An evaluation with energies has met two charges within COULOMB_CORE. */
 };
 
 TS_INLINE void status_raise(struct status *status, enum fault fault, int atom_global, int detail)
@@ -31,4 +33,15 @@ TS_INLINE void status_raise(struct status *status, enum fault fault, int atom_gl
         status->fault_atom = atom_global;
         status->fault_detail = detail;
     }
+}
+
+/* These arise in the update, where other atoms may have moved already. */
+TS_INLINE bool fault_interrupts_move(int32_t fault)
+{
+    return fault == FAULT_CONSTRAINT || fault == FAULT_SPEED;
+}
+
+TS_INLINE int64_t status_step(const struct status *status)
+{
+    return status->step[status->step[1] > status->step[0]];
 }

@@ -49,7 +49,10 @@ TS_INLINE void restrain(const struct applied_forces_args *a, const struct restra
         double turns = rint(dvec3_dot(direct, dvec3_make(normal[0], normal[1], normal[2])) / TURN);
         d = dvec3_add_scaled(d, a->periodic[axis] ? -turns : 0, box->cell.edge[axis]);
     }
-    const bool *held = a->physics.restrained_axis;
+    bool held[3];
+    TS_UNROLL
+    for (int axis = 0; axis < 3; axis++)
+        held[axis] = a->physics.restrained_axis[axis] && !restraint->free_axis[axis];
     struct push push = beyond(dvec3_make(d.x * held[0], d.y * held[1], d.z * held[2]), 0,
                               restraint->k * a->physics.restraint_scaling, a->physics.restraint_exponent);
     apply(a, atom, push, dvec3_sub(dvec3_add(anchor, d), box->cell.origin), ENERGY_BOUNDARY);

@@ -9,16 +9,16 @@ static const struct bias_member *group_members(const struct system *system, cons
     return system->bias_members + bias->first_member + (group ? bias->group_size[0] : 0);
 }
 
-static double member_weight(const struct system *system, const struct bias *bias, int atom)
+static double member_weight(const struct system *system, const struct bias *bias, const struct bias_member *member)
 {
-    return bias->kind == VARIABLE_RMSD ? 1 : system->topology.atoms[atom].mass;
+    return bias->kind == VARIABLE_RMSD ? member->weight : system->topology.atoms[member->atom].mass;
 }
 
 static double group_weight(const struct system *system, const struct bias *bias, int group)
 {
     double total = 0;
     for (int i = 0; i < bias->group_size[group]; i++)
-        total += member_weight(system, bias, group_members(system, bias, group)[i].atom);
+        total += member_weight(system, bias, &group_members(system, bias, group)[i]);
     return total;
 }
 
@@ -41,7 +41,7 @@ static double list_group(const struct system *system, int index, int group, stru
     struct dvec3 mean = {0, 0, 0};
     for (int i = 0; i < bias->group_size[group]; i++) {
         listed[i] = (struct biased_atom){members[i].atom, index, group,
-                                         member_weight(system, bias, members[i].atom) / total, members[i].reference};
+                                         member_weight(system, bias, &members[i]) / total, members[i].reference};
         mean = dvec3_add_scaled(mean, listed[i].weight, listed[i].reference);
     }
     for (int i = 0; i < bias->group_size[group]; i++) {

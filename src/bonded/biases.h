@@ -14,7 +14,7 @@ enum { BIAS_CENTRES = 0, BIAS_SQUARES = 6, BIAS_PRODUCTS = 7, BIAS_SUMS = 16 };
 /* A member of one bias. Biases on the same variable each have their own. */
 struct biased_atom {
     int atom, bias, group;
-    double weight;          /* Its share of the group's mass; for an RMSD, of the group's atoms. */
+    double weight;          /* Its share of the group's mass; for an RMSD, of its weights. */
     struct dvec3 reference; /* From the mean of the references. */
 };
 

@@ -6,8 +6,9 @@
 #define CENTRE_UNITS 4398046511104.0
 #define SQUARE_UNITS 8589934592.0
 
-/* Below this RMSD, in Å, its gradient has no direction that the sums can resolve, and the force fades out. */
-#define SMALLEST_RMSD 1e-4
+/* Below this RMSD or distance, in Å, its gradient has no direction that the sums can resolve, and the force fades out.
+ */
+#define SMALLEST_LENGTH 1e-4
 
 TS_INLINE struct dvec3 from_origin(const struct atoms *atoms, int atom)
 {
@@ -75,7 +76,7 @@ TS_INLINE double solve_harmonic(const struct bias *bias, int64_t step, bool acti
 {
     solution->centre = bias->centre + bias->rate * (double)(step - bias->first_step);
     double excess = solution->value - solution->centre;
-    if (!active || (bias->one_sided && excess * bias->rate > 0))
+    if (!active || excess * bias->slack > 0)
         return 0;
     solution->force = -bias->k * excess;
     return bias->k * excess * excess / 2;
@@ -92,12 +93,15 @@ TS_INLINE double solve_distance(const struct biases *biases, int index, int64_t 
                              : bias->point;
     struct dvec3 direct = dvec3_sub(solution->position, other);
     struct dvec3 d = bias->kind == VARIABLE_PULL ? direct : shortest_image(biases, direct);
-    solution->value = dvec3_dot(d, bias->axis);
+    struct dvec3 across = dvec3_add_scaled(d, -dvec3_dot(d, bias->axis), bias->axis);
+    struct dvec3 gradient = bias->kind == VARIABLE_DISTANCE
+                                ? dvec3_scale(across, 1 / fmax(dvec3_length(across), SMALLEST_LENGTH))
+                                : bias->axis;
+    solution->value = bias->kind == VARIABLE_DISTANCE ? dvec3_length(across) : dvec3_dot(d, bias->axis);
     solution->pivot[0] = dvec3_sub(direct, d);
     double energy = solve_harmonic(bias, step, active, solution);
     double transverse_k = active && bias->kind == VARIABLE_PULL ? bias->transverse_k : 0;
-    struct dvec3 across = dvec3_add_scaled(d, -solution->value, bias->axis);
-    solution->total_force = dvec3_add_scaled(dvec3_scale(bias->axis, solution->force), -transverse_k, across);
+    solution->total_force = dvec3_add_scaled(dvec3_scale(gradient, solution->force), -transverse_k, across);
     return energy + transverse_k * dvec3_dot(across, across) / 2;
 }
 
@@ -117,7 +121,7 @@ TS_INLINE double solve_rmsd(const struct biases *biases, int index, int64_t step
     solution->value = qcp_rmsd(fit.overlap, squares, 1);
     solution->pivot[0] = centre;
     double energy = solve_harmonic(&biases->list[index], step, active, solution);
-    solution->stiffness = solution->force / fmax(solution->value, SMALLEST_RMSD);
+    solution->stiffness = solution->force / fmax(solution->value, SMALLEST_LENGTH);
     return energy;
 }
 

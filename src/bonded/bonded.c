@@ -40,13 +40,16 @@ double bonded_extent(const struct topology *topology, const struct cell *cell, c
     return extent;
 }
 
+enum { MOST_PARAMETERS = 5 };
+
 struct builder {
     struct term_table tables[BONDED_KINDS];
     const bool *frozen;
 };
 
 /* False if the term is left out. A parameter that is an integer is passed through float_from_bits. */
-static bool add(struct builder *builder, enum bonded_kind kind, const int *atoms, const float parameters[4])
+static bool add(struct builder *builder, enum bonded_kind kind, const int *atoms,
+                const float parameters[MOST_PARAMETERS])
 {
     struct term_table *table = &builder->tables[kind];
     union term term = {{0}};
@@ -56,7 +59,7 @@ static bool add(struct builder *builder, enum bonded_kind kind, const int *atoms
         frozen = frozen && builder->frozen[atoms[k]];
     }
     memcpy(term.parameter + table->atoms_per_term, parameters,
-           int_min(4, TERM_WORDS - table->atoms_per_term) * sizeof(float));
+           int_min(MOST_PARAMETERS, TERM_WORDS - table->atoms_per_term) * sizeof(float));
     if (!frozen)
         TS_APPEND(table->terms, table->count, term);
     return !frozen;
@@ -68,7 +71,24 @@ static void add_bonds(struct builder *builder, enum bonded_kind kind, const stru
     for (int i = 0; i < count; i++)
         if (bonds[i].k != 0 && !(omitted && omitted[i]))
             add(builder, kind, bonds[i].atoms,
-                (float[4]){(float)bonds[i].k, (float)bonds[i].length, (float)bonds[i].length});
+                (float[MOST_PARAMETERS]){(float)bonds[i].k, (float)bonds[i].length, (float)bonds[i].length,
+                                         bonds[i].quartic ? (float)(0.5 / bonds[i].length) : 0, INFINITY});
+}
+
+/* An atom's springs get a quarter of the range of its narrow sum. */
+static void add_springs(struct builder *builder, const struct topology *topology)
+{
+    int *springs_of = TS_NEW(int, topology->atom_count);
+    for (int end = 0; end < 2 * topology->spring_count; end++)
+        springs_of[topology->springs[end / 2].atoms[end % 2]]++;
+    for (const struct spring *spring = topology->springs; spring < topology->springs + topology->spring_count;
+         spring++) {
+        float share = NARROW_SUM_LIMIT / FORCE_UNITS / 4 /
+                      (float)int_max(springs_of[spring->atoms[0]], springs_of[spring->atoms[1]]);
+        add(builder, TERM_BOND, spring->atoms,
+            (float[MOST_PARAMETERS]){(float)spring->k, (float)spring->lower, (float)spring->upper, 0, share * share});
+    }
+    free(springs_of);
 }
 
 static void add_angles(struct builder *builder, const struct topology *topology, const bool *omitted)
@@ -77,7 +97,8 @@ static void add_angles(struct builder *builder, const struct topology *topology,
         const struct angle *angle = &topology->angles[i];
         if (angle->k != 0 && !(omitted && omitted[i]))
             add(builder, TERM_ANGLE, angle->atoms,
-                (float[4]){(float)angle->k, (float)(angle->cosine ? cos(angle->angle) : angle->angle), angle->cosine});
+                (float[MOST_PARAMETERS]){(float)angle->k, (float)(angle->cosine ? cos(angle->angle) : angle->angle),
+                                         angle->cosine});
     }
 }
 
@@ -86,8 +107,8 @@ static double add_torsions(struct builder *builder, enum bonded_kind kind, const
 {
     double offsets = 0;
     for (const struct torsion *torsion = torsions; torsion < torsions + count; torsion++) {
-        const float parameters[4] = {(float)torsion->k, (float)cos(torsion->phase), (float)sin(torsion->phase),
-                                     float_from_bits(torsion->n)};
+        const float parameters[MOST_PARAMETERS] = {(float)torsion->k, (float)cos(torsion->phase),
+                                                   (float)sin(torsion->phase), float_from_bits(torsion->n)};
         if ((torsion->k != 0 || torsion->offset != 0) && add(builder, kind, torsion->atoms, parameters))
             offsets += torsion->offset;
     }
@@ -97,13 +118,12 @@ static double add_torsions(struct builder *builder, enum bonded_kind kind, const
 static void add_pairs(struct builder *builder, const struct topology *topology, const struct nonbonded_physics *physics)
 {
     double coulomb = coulomb_factor(physics) / (physics->cutoff * physics->cutoff);
-    struct lj_pair scale = lj_scale(physics);
     for (int i = 0; i < topology->special_pair_count; i++) {
         const struct special_pair *pair = &topology->special_pairs[i];
         double charges =
             pair->coulomb_scale * topology->atoms[pair->atoms[0]].charge * topology->atoms[pair->atoms[1]].charge;
-        add(builder, TERM_PAIR, pair->atoms,
-            (float[4]){(float)(coulomb * charges), (float)(scale.a * pair->lj.a), (float)(scale.b * pair->lj.b)});
+        struct lj_coefficients lj = lj_coefficients_of(pair->lj, physics, 1);
+        add(builder, TERM_PAIR, pair->atoms, (float[MOST_PARAMETERS]){(float)(coulomb * charges), lj.a, lj.b});
     }
 }
 
@@ -118,7 +138,8 @@ static const struct cmap_patch *add_cmaps(struct builder *builder, struct device
     for (const struct cmap *cmap = topology->cmaps; cmap < topology->cmaps + topology->cmap_count; cmap++) {
         const struct cmap_grid *grid = &topology->cmap_grids[cmap->map];
         const int atoms[] = {cmap->atoms[0], cmap->atoms[1], cmap->atoms[2], cmap->atoms[3], cmap->atoms[7]};
-        add(builder, TERM_CMAP, atoms, (float[4]){float_from_bits(grid->first), float_from_bits(grid->size)});
+        add(builder, TERM_CMAP, atoms,
+            (float[MOST_PARAMETERS]){float_from_bits(grid->first), float_from_bits(grid->size)});
     }
     const struct cmap_patch *uploaded = device_duplicate(device, patches, topology->cmap_value_count, sizeof *patches);
     free(patches);
@@ -147,9 +168,7 @@ struct bonded *bonded_create(struct domain *domain, const struct topology *topol
     add_bonds(&builder, TERM_BOND, topology->bonds, topology->bond_count, omitted.bonds);
     add_bonds(&builder, TERM_UREY_BRADLEY, topology->urey_bradleys, topology->urey_bradley_count,
               omitted.urey_bradleys);
-    for (const struct spring *spring = topology->springs; spring < topology->springs + topology->spring_count; spring++)
-        add(&builder, TERM_BOND, spring->atoms,
-            (float[4]){(float)spring->k, (float)spring->lower, (float)spring->upper});
+    add_springs(&builder, topology);
     add_angles(&builder, topology, omitted.angles);
     add_pairs(&builder, topology, physics);
     bonded->constant[ENERGY_DIHEDRAL] =
@@ -160,6 +179,7 @@ struct bonded *bonded_create(struct domain *domain, const struct topology *topol
     bonded->args = (struct bonded_forces_args){.positions = domain->atoms.positions,
                                                .box = domain->atoms.box,
                                                .patches = add_cmaps(&builder, domain->device, topology),
+                                               .tabulated = tabulated_upload(domain->device, topology, physics, 1),
                                                .lj = physics->lj,
                                                .coulomb = physics->coulomb,
                                                .lj_switch = lj_switch_make(physics),
@@ -176,7 +196,7 @@ void bonded_destroy(struct bonded *bonded)
     if (!bonded)
         return;
     term_lists_destroy(bonded->domain->device, &bonded->lists);
-    device_free(bonded->domain->device, (void *)bonded->args.patches);
+    TS_DEVICE_FREE(bonded->domain->device, (void *)bonded->args.patches, (void *)bonded->args.tabulated);
     free(bonded);
 }
 

@@ -1,8 +1,8 @@
 /* The kinds of bonded term, the words that follow their atoms, and the kernel that computes them all. */
 #pragma once
 
+#include "domdec/tabulated.h"
 #include "domdec/term_lists.h"
-#include "model/pair_physics.h"
 
 /* The dearest come first, so that they start first. */
 enum bonded_kind {
@@ -11,7 +11,7 @@ enum bonded_kind {
     TERM_IMPROPER,     /* the same */
     TERM_ANGLE,        /* k, the angle or its cosine, whether it is the cosine */
     TERM_PAIR,         /* product of charges, a, b; all for lengths in cutoffs */
-    TERM_BOND,         /* k, lower and upper length */
+    TERM_BOND,         /* k, lower and upper length, bend, the largest squared force for the narrow sums */
     TERM_UREY_BRADLEY, /* the same */
     BONDED_KINDS
 };
@@ -29,6 +29,7 @@ struct bonded_forces_args {
     const struct point *positions;
     const struct box *box;
     const struct cmap_patch *patches;
+    const struct tabulated_row *tabulated;
     enum lj_form lj;
     enum coulomb_form coulomb;
     struct lj_switch lj_switch;

@@ -12,12 +12,14 @@ struct chain {
 /* Keeps collinear and coincident atoms finite. */
 #define TINY 1e-20f
 
+/* k (x + bend x^2)^2, where x is the excess length. */
 TS_INLINE void bond_term(const struct term_batch *term, struct chain *chain)
 {
     lane k = term_parameter(term, 2), length = lane_sqrt(lane3_dot(chain->link[0], chain->link[0]) + TINY);
     lane excess = length - lane_min(lane_max(length, term_parameter(term, 3)), term_parameter(term, 4));
-    chain->energy = k * excess * excess;
-    chain->force[0] = lane3_scale(chain->link[0], 2.f * k * excess / length);
+    lane bent = term_parameter(term, 5) * excess, stretch = lane_fma(bent, excess, excess);
+    chain->energy = k * stretch * stretch;
+    chain->force[0] = lane3_scale(chain->link[0], 2.f * k * stretch * (1.f + 2.f * bent) / length);
     chain->force[1] = lane3_negate(chain->force[0]);
 }
 
@@ -31,6 +33,8 @@ TS_INLINE void special_pair_term(const struct bonded_forces_args *a, const struc
         a->coulomb == COULOMB_MESH ? coulomb_plus(none, inverse) : cut_coulomb_term(a->coulomb, u, inverse);
     struct pair_term lj = lj_term(a->lj, &a->lj_switch, u, lane_max(inverse, lane_set(1)), term_parameter(term, 3),
                                   term_parameter(term, 4));
+    if (a->tabulated)
+        lj = tabulated_replace(a->tabulated, lj, u, inverse, term_parameter(term, 3), term_parameter(term, 4));
     chain->energy = charges * coulomb.energy * a->cutoff;
     chain->lj_energy = lj.energy * a->cutoff;
     chain->force[1] = lane3_scale(d, lane_fma(charges, coulomb.force, lj.force));
@@ -137,6 +141,18 @@ TS_INLINE void cmap_term(const struct bonded_forces_args *a, const struct term_b
     }
 }
 
+/* An atom may have any number of springs, so each has only its share of the narrow sum. Returns what is left to add. */
+TS_INLINE struct lane3 divert_large(const struct bonded_forces_args *a, const struct term_batch *term, int k,
+                                    struct lane3 force, int energy_term)
+{
+    lane_mask large = lane3_dot(force, force) > term_parameter(term, 6);
+    if (!lane_any(large))
+        return force;
+    force_add_wide_lanes(&a->forces, term->word[k], lane_bits(large) & ((1U << term->live) - 1), force.x * FORCE_UNITS,
+                         force.y * FORCE_UNITS, force.z * FORCE_UNITS, energy_term);
+    return lane3_select(large, lane3_zero(), force);
+}
+
 TS_INLINE void compute(const struct bonded_forces_args *a, const struct term_batch *term, enum bonded_kind kind,
                        int atoms, int energy_term)
 {
@@ -160,7 +176,9 @@ TS_INLINE void compute(const struct bonded_forces_args *a, const struct term_bat
         bond_term(term, &chain);
     TS_UNROLL_ON_GPU
     for (int k = 0; k < atoms; k++)
-        force_add(&a->forces, term->word[k], term->live, chain.force[k], energy_term);
+        force_add(&a->forces, term->word[k], term->live,
+                  kind == TERM_BOND ? divert_large(a, term, k, chain.force[k], energy_term) : chain.force[k],
+                  energy_term);
     if (a->wanted == WANT_FORCES)
         return;
     lane zero = lane_set(0), virial[TENSOR] = {zero, zero, zero, zero, zero, zero};

@@ -16,20 +16,25 @@ static bool read_amber(const struct force_field_request *field, struct topology 
     return amber_read_topology(field->prmtop, &options, topology, error);
 }
 
-static bool read_charmm(const struct force_field_request *field, struct topology *topology, struct error *error)
+static bool read_charmm(const struct request *request, struct topology *topology, struct error *error)
 {
+    const struct force_field_request *field = &request->force_field;
     struct error warning = {""};
-    struct charmm_options options = {.parameter_paths = field->parameters.paths,
-                                     .parameter_count = field->parameters.count,
-                                     .xplor = field->xplor_syntax,
-                                     .exclude = field->exclude,
-                                     .coulomb_scale = field->coulomb_scale,
-                                     .geometric_sigma = field->geometric_sigma,
-                                     .four_site_water = field->water == WATER_FOUR_SITES,
-                                     .warning = &warning};
+    struct charmm_options options = {
+        .parameter_paths = field->parameters.paths,
+        .parameter_count = field->parameters.count,
+        .xplor = field->xplor_syntax,
+        .exclude = field->exclude,
+        .coulomb_scale = field->coulomb_scale,
+        .geometric_sigma = field->geometric_sigma,
+        .four_site_water = field->water == WATER_FOUR_SITES,
+        .tables = {field->table_path, field->interpolation == TABLE_CUBIC, request->physics.nonbonded.cutoff},
+        .warning = &warning};
     bool ok = charmm_read_topology(field->psf, &options, topology, error);
     if (warning.message[0])
         printf("Warning: %s\n", warning.message);
+    if (ok && field->tables && topology->pair_table_count == 0)
+        puts("Warning: tabulatedEnergies is on, but no NBTABLE entry names two types of this structure");
     return ok;
 }
 
@@ -39,9 +44,9 @@ bool inputs_read_topology(struct inputs *inputs, struct error *error)
     struct topology *topology = &inputs->setup.system.topology;
     if (field->amber && !read_amber(field, topology, error))
         return entries_blame(inputs->entries, "parmfile", error);
-    if (field->gromacs && !gromacs_read_top(field->top, topology, error))
+    if (field->gromacs && !gromacs_read_top(field->top, field->macros, topology, error))
         return entries_blame(inputs->entries, "grotopfile", error);
-    if (field->psf && !read_charmm(field, topology, error))
+    if (field->psf && !read_charmm(inputs->request, topology, error))
         return entries_blame(inputs->entries, "structure", error);
     for (int i = 0; i < field->extra_bonds.count; i++)
         if (!extra_bonds_read(field->extra_bonds.paths[i], field->cosine_extra_angles, topology, error))

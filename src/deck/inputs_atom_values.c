@@ -47,8 +47,9 @@ static bool read_restraints(struct inputs *inputs, struct error *error)
     if (ok) {
         for (int atom = 0; atom < system->topology.atom_count; atom++)
             if (k[atom] > 0)
-                TS_APPEND(system->restraints, system->restraint_count,
-                          (struct restraint){atom, k[atom], references.frame.positions[atom]});
+                TS_APPEND(
+                    system->restraints, system->restraint_count,
+                    (struct restraint){.atom = atom, .k = k[atom], .reference = references.frame.positions[atom]});
         pdb_clear(&references);
         log_marked(system->restraint_count, "are restrained", "constraints");
     }
@@ -74,6 +75,8 @@ static bool read_constant_forces(struct inputs *inputs, struct error *error)
 {
     struct system *system = &inputs->setup.system;
     struct pdb pdb;
+    if (!inputs->request->applied.constant_force_path)
+        return true;
     if (!inputs_read_pdb(inputs, "consForceFile", inputs->request->applied.constant_force_path, &pdb, error))
         return false;
     for (int atom = 0; atom < system->topology.atom_count; atom++) {
@@ -106,25 +109,27 @@ static bool read_damping(struct inputs *inputs, struct error *error)
     return true;
 }
 
+/* The thermostat runs at the largest rate. Atoms get shares of that only if their rates differ. */
 static bool read_coupling(struct inputs *inputs, struct error *error)
 {
-    const struct topology *topology = &inputs->setup.system.topology;
+    struct system *system = &inputs->setup.system;
+    const struct topology *topology = &system->topology;
     double *rates = read_column(inputs, "tCoupleFile", inputs->request->bath.coupling, false, error);
     if (!rates)
         return false;
-    double rate = rates[0];
-    int atom = 0;
-    while (atom < topology->atom_count && (rates[atom] == rate || topology->atoms[atom].mass == 0))
-        atom++;
+    double least = INFINITY, most = 0;
+    int coupled = 0;
+    for (int atom = 0; atom < topology->atom_count; atom++)
+        if (topology->atoms[atom].mass > 0) {
+            least = fmin(least, rates[atom]);
+            most = fmax(most, rates[atom]);
+            coupled += rates[atom] > 0;
+        }
+    for (int atom = 0; least < most && atom < topology->atom_count; atom++)
+        TS_APPEND(system->coupling, system->coupling_count, rates[atom] / most);
     free(rates);
-    if (atom < topology->atom_count || rate == 0) {
-        error_set(error,
-                  "tessera needs one coupling above 0 for all atoms, and the column of tCoupleCol has %s; "
-                  "give all atoms one value, or use `langevin` with `langevinFile`",
-                  rate == 0 ? "0" : "several");
-        return entries_blame(inputs->entries, "tCouple", error);
-    }
-    inputs->setup.physics.thermostat.rescale_period = 1000 / rate;
+    inputs->setup.physics.thermostat.rescale_period = most > 0 ? 1000 / most : INFINITY;
+    log_marked(coupled, "are coupled to the bath", "tCouple");
     return true;
 }
 

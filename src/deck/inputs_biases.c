@@ -23,9 +23,9 @@ static bool fail_unmarked(const struct inputs *inputs, const char *keyword, stru
     return entries_blame(inputs->entries, keyword, error);
 }
 
-static void add_member(struct system *system, struct bias *bias, const struct pdb *pdb, int atom)
+static void add_member(struct system *system, struct bias *bias, struct bias_member member)
 {
-    TS_APPEND(system->bias_members, system->bias_member_count, (struct bias_member){atom, pdb->frame.positions[atom]});
+    TS_APPEND(system->bias_members, system->bias_member_count, member);
     bias->group_size[0]++;
 }
 
@@ -46,7 +46,7 @@ static bool read_pull(struct inputs *inputs, struct error *error)
     double mass = 0;
     for (int atom = 0; atom < system->topology.atom_count; atom++)
         if (pdb_value(&pdb, PDB_OCCUPANCY, atom) != 0) {
-            add_member(system, &bias, &pdb, atom);
+            add_member(system, &bias, (struct bias_member){atom, pdb.frame.positions[atom], 1});
             mass += system->topology.atoms[atom].mass;
             bias.point = dvec3_add_scaled(bias.point, system->topology.atoms[atom].mass, pdb.frame.positions[atom]);
         }
@@ -70,9 +70,12 @@ static double measure_rmsd(const struct inputs *inputs, const struct bias *bias)
     struct dvec3 *whole = memory_duplicate(start->positions, start->atom_count, sizeof *whole);
     topology_make_whole(&system->topology, &start->cell, whole);
     struct dvec3 centre = {0}, reference_centre = {0};
+    double total = 0;
+    for (int i = 0; i < count; i++)
+        total += members[i].weight;
     for (int i = 0; i < count; i++) {
-        centre = dvec3_add_scaled(centre, 1.0 / count, whole[members[i].atom]);
-        reference_centre = dvec3_add_scaled(reference_centre, 1.0 / count, members[i].reference);
+        centre = dvec3_add_scaled(centre, members[i].weight / total, whole[members[i].atom]);
+        reference_centre = dvec3_add_scaled(reference_centre, members[i].weight / total, members[i].reference);
     }
     struct qcp_matrix products = {0};
     double squares = 0;
@@ -80,11 +83,11 @@ static double measure_rmsd(const struct inputs *inputs, const struct bias *bias)
         struct dvec3 x = dvec3_sub(whole[members[i].atom], centre),
                      y = dvec3_sub(members[i].reference, reference_centre);
         for (int axis = 0; axis < 3; axis++)
-            products.row[axis] = dvec3_add_scaled(products.row[axis], dvec3_at(x, axis), y);
-        squares += dvec3_dot(x, x) + dvec3_dot(y, y);
+            products.row[axis] = dvec3_add_scaled(products.row[axis], members[i].weight * dvec3_at(x, axis), y);
+        squares += members[i].weight * (dvec3_dot(x, x) + dvec3_dot(y, y));
     }
     free(whole);
-    return sqrt(fmax(0, squares - 2 * qcp_overlap(&products, squares)) / count);
+    return sqrt(fmax(0, squares - 2 * qcp_overlap(&products, squares)) / total);
 }
 
 /* The marked atoms that share the beta value of `first`. Their marks are taken off. */
@@ -93,21 +96,21 @@ static bool add_domain(struct inputs *inputs, struct pdb *pdb, int first, struct
     const struct target_request *target = &inputs->request->applied.target;
     struct system *system = &inputs->setup.system;
     bool has_k = entries_have(inputs->entries, "TMDk");
-    double k = has_k ? target->k : pdb_value(pdb, PDB_OCCUPANCY, first);
+    double first_k = pdb_value(pdb, PDB_OCCUPANCY, first), weights = 0;
     struct bias bias = {.kind = VARIABLE_RMSD,
                         .first_member = system->bias_member_count,
                         .first_step = target->first_step,
-                        .last_step = target->last_step,
-                        .one_sided = true};
-    for (int atom = first; atom < system->topology.atom_count; atom++) {
+                        .last_step = target->last_step};
+    for (int atom = first; atom < pdb->frame.atom_count; atom++) {
         if (pdb_value(pdb, PDB_OCCUPANCY, atom) == 0 ||
             pdb_value(pdb, PDB_BETA, atom) != pdb_value(pdb, PDB_BETA, first))
             continue;
-        if (!has_k && (pdb_value(pdb, PDB_OCCUPANCY, atom) != k || k < 0))
-            return error_set(error,
-                             "tessera needs one spring constant for a domain, and %s has the occupancy %g; set `TMDk`",
+        if (!has_k && pdb_value(pdb, PDB_OCCUPANCY, atom) < 0)
+            return error_set(error, "%s has the occupancy %g as its spring constant; give none below 0, or set `TMDk`",
                              topology_label(&system->topology, atom).text, pdb_value(pdb, PDB_OCCUPANCY, atom));
-        add_member(system, &bias, pdb, atom);
+        double weight = has_k ? 1 : pdb_value(pdb, PDB_OCCUPANCY, atom) / first_k;
+        add_member(system, &bias, (struct bias_member){atom, pdb->frame.positions[atom], weight});
+        weights += weight;
         pdb->topology.atoms[atom].marks.occupancy = 0;
     }
     if (bias.group_size[0] < 3)
@@ -115,9 +118,10 @@ static bool add_domain(struct inputs *inputs, struct pdb *pdb, int first, struct
             error,
             "the domain with the beta value %g has too few atoms for a fit; give the steered atoms one beta value",
             pdb_value(pdb, PDB_BETA, first));
-    bias.k = k / bias.group_size[0];
+    bias.k = (has_k ? target->k : first_k * (weights / bias.group_size[0])) / bias.group_size[0];
     bias.centre = entries_have(inputs->entries, "TMDInitialRMSD") ? target->initial_rmsd : measure_rmsd(inputs, &bias);
     bias.rate = (target->final_rmsd - bias.centre) / (double)(target->last_step - target->first_step);
+    bias.slack = (bias.rate > 0) - (bias.rate < 0);
     TS_APPEND(system->biases, system->bias_count, bias);
     printf("Info: TMD steers %d atoms from an RMSD of %g Å to %g Å\n", bias.group_size[0], bias.centre,
            target->final_rmsd);
@@ -136,11 +140,11 @@ static bool read_targets(struct inputs *inputs, struct error *error)
         return entries_blame(inputs->entries, "TMD", error);
     }
     struct pdb pdb;
-    if (!inputs_read_pdb(inputs, "TMDFile", target->path, &pdb, error))
-        return false;
+    if (!pdb_read_leading(target->path, system->topology.atom_count, &pdb, error))
+        return entries_blame(inputs->entries, "TMDFile", error);
     int first_bias = system->bias_count;
     bool ok = true;
-    for (int atom = 0; ok && atom < system->topology.atom_count; atom++)
+    for (int atom = 0; ok && atom < pdb.frame.atom_count; atom++)
         ok = pdb_value(&pdb, PDB_OCCUPANCY, atom) == 0 || add_domain(inputs, &pdb, atom, error) ||
              entries_blame(inputs->entries, "TMDFile", error);
     pdb_clear(&pdb);

@@ -1,6 +1,7 @@
 /* The first positions, velocities and cell. */
 #include "deck/inputs.h"
 
+#include "base/memory.h"
 #include "base/units.h"
 #include "io/gromacs/gromacs.h"
 
@@ -35,6 +36,36 @@ static bool read_columns(struct inputs *inputs, const char *keyword, const char 
     return true;
 }
 
+/* A topology's own restraints pull towards the coordinate file, not towards the restart file that may replace it. */
+static bool anchor_tethers(struct inputs *inputs, struct error *error)
+{
+    struct system *system = &inputs->setup.system;
+    const struct topology *topology = &system->topology;
+    const struct dvec3 *references = inputs->setup.start.positions;
+    if (topology->tether_count == 0)
+        return true;
+    if (!references || inputs->request->applied.restraints) {
+        error_set(error, "it has [ position_restraints ], %s",
+                  references ? "which cannot act beside `constraints`; use one of the two"
+                             : "which need `grocoorfile` for their reference positions");
+        return entries_blame(inputs->entries, "grotopfile", error);
+    }
+    for (const struct tether *tether = topology->tethers; tether < topology->tethers + topology->tether_count;
+         tether++) {
+        const double *k = tether->k;
+        bool alike = k[0] == k[1] && k[1] == k[2];
+        for (int axis = 0; axis < (alike ? 1 : 3); axis++)
+            if (k[axis] != 0)
+                TS_APPEND(system->restraints, system->restraint_count,
+                          (struct restraint){tether->atom,
+                                             k[axis],
+                                             references[tether->atom],
+                                             {!alike && axis != 0, !alike && axis != 1, !alike && axis != 2}});
+    }
+    printf("Info: The topology has %d position restraints\n", topology->tether_count);
+    return true;
+}
+
 static bool read_positions(struct inputs *inputs, struct error *error)
 {
     const struct start_request *start = &inputs->request->start;
@@ -52,8 +83,9 @@ static bool read_positions(struct inputs *inputs, struct error *error)
     frame->atom_count = atom_count;
     if (start->pdb && !read_columns(inputs, "coordinates", start->pdb, 1, &frame->positions, error))
         return false;
-    return !start->binary_positions ||
-           read_binary(inputs, "binCoordinates", start->binary_positions, &frame->positions, error);
+    return anchor_tethers(inputs, error) &&
+           (!start->binary_positions ||
+            read_binary(inputs, "binCoordinates", start->binary_positions, &frame->positions, error));
 }
 
 static bool read_velocities(struct inputs *inputs, struct error *error)

@@ -18,9 +18,13 @@ struct atom_column {
 
 enum water_model { WATER_THREE_SITES, WATER_FOUR_SITES };
 
+enum table_interpolation { TABLE_LINEAR, TABLE_CUBIC };
+
 struct force_field_request {
     bool amber, gromacs, charmm_syntax, xplor_syntax, read_exclusions, geometric_sigma;
-    const char *psf, *prmtop, *top;
+    const char *psf, *prmtop, *top, *macros, *table_path;
+    bool tables;
+    enum table_interpolation interpolation;
     struct path_list parameters, extra_bonds;
     bool has_extra_bonds, cosine_extra_angles;
     enum exclusion_policy exclude;

@@ -12,6 +12,8 @@ static const struct keyword_pair conflicts[] = {
     {"structure", "gromacs", "both say where the structure comes from"},
     {"parameters", "amber", "a prmtop holds its own parameters"},
     {"parameters", "gromacs", "a .top file holds its own parameters"},
+    {"tabulatedEnergies", "amber", "only CHARMM parameter files name tables"},
+    {"tabulatedEnergies", "gromacs", "only CHARMM parameter files name tables"},
     {"paraTypeCharmm", "paraTypeXplor", "all parameter files have one syntax"},
     {"ambercoor", "coordinates", "both give the positions"},
     {"grocoorfile", "coordinates", "both give the positions"},

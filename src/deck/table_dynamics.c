@@ -54,8 +54,8 @@ const struct keyword temperature_keywords[] = {
     KEY("tCouple", bath.coupled, "Weak coupling to a bath"),
     KEY("tCoupleTemp", bath.coupled_temperature, "Its temperature", .unit = "K", .parent = "tCouple", REQUIRED,
         NOT_NEGATIVE),
-    KEY("tCoupleFile", bath.coupling.path, "PDB file with the coupling in 1/ps, which must be the same for all atoms",
-        .parent = "tCouple", .implied = "`coordinates`", INPUT_FILE),
+    KEY("tCoupleFile", bath.coupling.path, "PDB file with each atom's coupling in 1/ps", .parent = "tCouple",
+        .implied = "`coordinates`", INPUT_FILE),
     KEY("tCoupleCol", bath.coupling.column, "Its column", .parent = "tCouple", .initial = "O", PDB_COLUMN),
     {0},
 };

@@ -112,10 +112,12 @@ TS_INLINE void atoms_collect_wide(const struct atoms *atoms, struct atom_places 
             force_collect_wide(&atoms->mirrors[m].forces, ilane_at(places.slot[m], l), clear, total);
 }
 
+/* NaN if the sums may have wrapped, which stops any move without a branch here. */
 TS_INLINE struct lane3 force_from_units(struct lane_rows sums)
 {
-    return lane3_scale(lane3_make(lane_from_int(sums.x), lane_from_int(sums.y), lane_from_int(sums.z)),
-                       lane_set(1 / FORCE_UNITS));
+    struct lane3 f = lane3_make(lane_from_int(sums.x), lane_from_int(sums.y), lane_from_int(sums.z));
+    lane_mask sound = lane_abs(f.x) + lane_abs(f.y) + lane_abs(f.z) < NARROW_SUM_LIMIT;
+    return lane3_scale(f, lane_select(sound, lane_set(1 / FORCE_UNITS), lane_set(NAN)));
 }
 
 /* The force in kcal/mol/Å is the sum of the narrow, the wide and the slow one. */

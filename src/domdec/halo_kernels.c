@@ -106,6 +106,8 @@ TS_INLINE void pack_forces_item(const struct pack_forces_args *a, int item)
     for (int m = 0; m < MIRRORS; m++)
         if (roles >> m & 1)
             force_collect(&a->atoms.mirrors[m].forces, a->atoms.slots[m][local], 1, true, &sum);
+    if (isnan(force_from_units(sum).x))
+        status_raise(a->atoms.status, FAULT_SUM, a->atoms.coarse[local].global, 0);
     const struct packed_force force = {sum.x, sum.y, sum.z, 0};
     a->packed[item] = a->atoms.status->wide_used ? with_wide_sums(&a->atoms, local, force) : force;
 }

@@ -27,7 +27,9 @@ bool engine_evaluate(struct engine *engine, bool cap_forces, struct error *error
         unsigned flags = engine_step_flags(engine, engine->progress.step);
         if (cap_forces)
             device_upload(engine->device, &engine->domain->atoms.status->cap_forces, &(int32_t){1}, sizeof(int32_t));
+        nonbonded_soften(engine->nonbonded, engine->soft_cores);
         engine_queue_forces(engine, flags, true);
+        nonbonded_soften(engine->nonbonded, false);
         enum outcome outcome = engine_settle(engine, error);
         if (outcome == OUTCOME_FAILED)
             return false;
@@ -166,8 +168,11 @@ bool engine_advance(struct engine *engine, int64_t step, struct error *error)
             stop = next_multiple(from, reassign);
         if (!domain_is_alone(engine->domain) && next_multiple(from, engine->plan.search_interval) < stop)
             stop = next_multiple(from, engine->plan.search_interval);
+        engine_keep_positions(engine);
         queue_until(engine, stop < step ? stop : step);
         enum outcome outcome = engine_settle(engine, error);
+        if (outcome == OUTCOME_FAILED && engine->mixed && engine->domain)
+            engine_fall_back(engine, error);
         if (outcome == OUTCOME_FAILED)
             return false;
         if (outcome == OUTCOME_RETRY)

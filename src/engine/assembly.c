@@ -19,7 +19,7 @@ void engine_disassemble(struct engine *engine)
         born_destroy(engine->born);
         nonbonded_destroy(engine->nonbonded);
         domain_destroy(engine->domain);
-        device_free(engine->device, engine->exported);
+        TS_DEVICE_FREE(engine->device, engine->exported, engine->fallback.moment, engine->fallback.points);
     }
     groups_clear(&engine->groups);
     free(engine->fixed);
@@ -125,6 +125,8 @@ static void assemble(struct engine *engine, const struct atom_state *states)
     box_set(&box, &engine->progress.cell);
     device_upload(device, domain->atoms.box, &box, sizeof box);
     engine_upload_status(engine, (struct status){.fault = FAULT_NONE});
+    engine->fallback = (struct fallback){TS_DEVICE_NEW(device, struct kept_moment, 1),
+                                         TS_DEVICE_NEW(device, struct kept_point, domain->atoms.capacity)};
     engine->self_energy = engine->background = 0;
     if (engine->plan.has_mesh)
         create_mesh(engine);

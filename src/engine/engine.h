@@ -56,8 +56,8 @@ void engine_set_strain_rate(struct engine *engine, struct dvec3 rate);
 bool engine_draw_velocities(struct engine *engine, double temperature, struct error *error);
 bool engine_scale_velocities(struct engine *engine, double factor, struct error *error);
 
-/* Dynamics up to `step`. After a blow-up the error names step, atoms and remedy, and the last good positions can
-   still be read. */
+/* Dynamics up to `step`. After a blow-up the error names step, atoms and remedy, and the engine stands at the last
+   step whose positions are whole and good, at most a search earlier. Only those may then be read. */
 bool engine_advance(struct engine *engine, int64_t step, struct error *error);
 
 /* One iteration of conjugate gradients, which counts as a step and leaves the atoms at rest. */

@@ -11,11 +11,20 @@ static struct status download_status(struct engine *engine)
     return status;
 }
 
+static int32_t largest_of_ranks(const struct engine *engine, int32_t value)
+{
+    comm_max_int32(engine->comm, &value, 1);
+    return value;
+}
+
 bool engine_has_fault(struct engine *engine)
 {
-    int32_t fault = download_status(engine).fault;
-    comm_max_int32(engine->comm, &fault, 1);
-    return fault != FAULT_NONE;
+    return largest_of_ranks(engine, download_status(engine).fault) != FAULT_NONE;
+}
+
+bool engine_met_close_pairs(struct engine *engine)
+{
+    return largest_of_ranks(engine, download_status(engine).close_pairs);
 }
 
 void engine_upload_fault(struct engine *engine, enum fault fault)
@@ -49,6 +58,12 @@ static bool explain(const struct engine *engine, const struct status *status, st
         return error_append(error,
                             "the %s force on %s is not a number or is beyond %.0e kcal/mol/A, so atoms overlap. %s.",
                             terms[status->fault_detail], atom.text, WIDE_LIMIT / FORCE_UNITS, remedy);
+    case FAULT_SUM:
+        return error_append(
+            error,
+            "many large forces on %s, or on an atom held rigidly to it, add up to over %.0f kcal/mol/A. "
+            "Check the charges, restraints and coordinates there.",
+            atom.text, NARROW_SUM_LIMIT / FORCE_UNITS);
     case FAULT_CONSTRAINT:
         return error_append(error, "the rigid bonds (constraints) at %s could not be restored. %s.", atom.text, remedy);
     case FAULT_SPEED:
@@ -102,14 +117,18 @@ static enum outcome recover(struct engine *engine, enum fault fault, struct erro
 enum outcome engine_settle(struct engine *engine, struct error *error)
 {
     struct status status = download_status(engine);
-    /* A rank stops at its own fault, while the others run on until they hear of it. */
-    int64_t reached = status.step[status.step[1] > status.step[0]];
-    if ((status.fault == FAULT_CONSTRAINT || status.fault == FAULT_SPEED) && status.fault_detail > 0)
-        reached = status.step[status.fault_detail - 1];
+    int64_t reached = fault_interrupts_move(status.fault) && status.fault_detail > 0
+                          ? status.step[status.fault_detail - 1]
+                          : status_step(&status);
+    /* A rank stops at its own fault, while the others run on until they hear of it. Later faults follow from the first.
+     */
     int32_t worst[2] = {status.fault, (int32_t)(engine->progress.step - reached)};
     comm_max_int32(engine->comm, worst, 2);
     note_progress(engine, engine->progress.step - worst[1]);
-    enum fault fault = worst[0];
+    int32_t first = reached == engine->progress.step ? status.fault : FAULT_NONE;
+    enum fault fault = worst[0] == FAULT_NONE ? FAULT_NONE : largest_of_ranks(engine, first);
+    TS_REQUIRE((fault == FAULT_NONE) == (worst[0] == FAULT_NONE));
+    engine->mixed = fault_interrupts_move(fault) || !domain_is_alone(engine->domain);
     if (fault == FAULT_NONE)
         return OUTCOME_DONE;
     domain_discard_forces(engine->domain);
@@ -119,6 +138,6 @@ enum outcome engine_settle(struct engine *engine, struct error *error)
     const double longest_term = 1000;
     if (fault < FAULT_TERM || (fault == FAULT_TERM && engine->plan.domain.term_reach < longest_term))
         return recover(engine, fault, error);
-    comm_agree(engine->comm, status.fault != (int32_t)fault || explain(engine, &status, error), error);
+    comm_agree(engine->comm, first != (int32_t)fault || explain(engine, &status, error), error);
     return OUTCOME_FAILED;
 }

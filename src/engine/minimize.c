@@ -63,6 +63,9 @@ bool engine_minimize(struct engine *engine, struct error *error)
     double longest = 0;
     progress->on_step = true;
     engine->meter.sampling = false;
+    if (engine->evaluated && engine_met_close_pairs(engine))
+        engine_forget_forces(engine);
+    engine->soft_cores = true;
     if (progress->line_step == 0)
         progress->line_step = 1e-3;
     struct edit_groups_args turn = {.edit = EDIT_TURN, .amount = (float)progress->conjugacy};
@@ -72,6 +75,7 @@ bool engine_minimize(struct engine *engine, struct error *error)
         ok = probe_here(engine, turn, &start, &longest, error);
     if (ok && start.slope < 0 && longest > 0)
         ok = search_line(engine, &start, LONGEST_MOVE / longest, &end, error);
+    engine->soft_cores = false;
     engine_forget_forces(engine);
     integrator_edit(engine->integrator, (struct edit_groups_args){.edit = EDIT_SCALE_VELOCITIES, .amount = 0});
     if (!ok)

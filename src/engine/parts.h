@@ -5,6 +5,7 @@
 #include "bonded/biases.h"
 #include "bonded/bonded.h"
 #include "engine/engine.h"
+#include "engine/fallback.h"
 #include "engine/plan.h"
 #include "ewald/mesh.h"
 #include "integrate/integrator.h"
@@ -89,13 +90,16 @@ struct engine {
     struct lj_tail tail;
     int barostat_interval;
     struct dvec3 *exported; /* Device memory for all atoms in global order. */
+    struct fallback fallback;
     size_t device_bytes;
     struct recording *recordings;
     int recording_count;
 
     bool needs_search, cell_changed;
-    bool searched;  /* At the current step. */
-    bool evaluated; /* Forces and `totals` are those of the current step. */
+    bool soft_cores; /* During an iteration of the minimiser. */
+    bool mixed;      /* The last blow-up may have left atoms at different steps. */
+    bool searched;   /* At the current step. */
+    bool evaluated;  /* Forces and `totals` are those of the current step. */
     struct tally_totals totals;
 };
 
@@ -128,7 +132,12 @@ void engine_balance(struct engine *engine);
 enum outcome { OUTCOME_DONE, OUTCOME_RETRY, OUTCOME_FAILED };
 enum outcome engine_settle(struct engine *engine, struct error *error);
 bool engine_has_fault(struct engine *engine);
+bool engine_met_close_pairs(struct engine *engine);
 void engine_upload_fault(struct engine *engine, enum fault fault);
+
+/* fallback.c. The first only queues work. The second returns positions, cell and step to those that it kept. */
+void engine_keep_positions(struct engine *engine);
+bool engine_fall_back(struct engine *engine, struct error *error);
 
 /* frozen.c. Frozen atoms are fixed ones whose terms with each other are left out; NULL if none are. */
 const bool *engine_frozen_atoms(const struct engine *engine);

@@ -109,8 +109,10 @@ static bool start_step(struct engine *engine, unsigned flags)
     if (!(flags & STEP_SEARCH))
         return true;
     queue_search(engine);
-    if (domain_is_alone(engine->domain))
+    if (domain_is_alone(engine->domain)) {
+        engine_keep_positions(engine); /* Several ranks stop before each search, and keep them there. */
         return true;
+    }
     join_streams(engine, PHASE_SEARCH);
     domain_take_census(engine->domain);
     return !engine_has_fault(engine);

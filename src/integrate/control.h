@@ -17,6 +17,7 @@ struct control {
     struct control_memory memory;
     /* For this step's update: */
     float velocity_scale, velocity_shift[3];
+    float coupled_scale;     /* In place of the first, where each atom has its own share of it. */
     float shrink[3];         /* 1 / (the cell's growth) - 1, along x, y and z. */
     struct box previous_box; /* The one that the positions still refer to. */
 };
@@ -56,8 +57,17 @@ struct run_control_args {
     int barostat_interval, step_parity;
     uint64_t seed;
     unsigned actions;
+    const double *coupling; /* By atom of the topology, or NULL. */
 };
 TS_DECLARE_KERNEL(run_control)
+
+/* Runs on the home atoms, after run_control, if there is a `coupling`. */
+struct couple_atoms_args {
+    struct atoms atoms;
+    const struct control *control;
+    const double *coupling;
+};
+TS_DECLARE_KERNEL(couple_atoms)
 
 /* One component of the pressure in kcal/mol/Å^3; `kinetic` is TALLY_ATOMIC or TALLY_GROUP. */
 TS_INLINE double pressure_component(const struct tally_totals *total, int kinetic, int component, double volume,

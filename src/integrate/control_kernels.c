@@ -184,7 +184,8 @@ TS_INLINE void run_control_item(const struct run_control_args *a, int item)
         memory.kinetic_sum += tally_value(&a->tallies->total, TALLY_KINETIC_BEFORE);
         memory.kinetic_samples++;
     }
-    control->velocity_scale = a->actions & CONTROL_RESCALE ? (float)velocity_scale(a, &memory) : 1;
+    control->coupled_scale = a->actions & CONTROL_RESCALE ? (float)velocity_scale(a, &memory) : 1;
+    control->velocity_scale = a->coupling ? 1 : control->coupled_scale;
     for (int axis = 0; axis < 3; axis++)
         control->velocity_shift[axis] =
             a->actions & CONTROL_MOMENTUM
@@ -196,3 +197,15 @@ TS_INLINE void run_control_item(const struct run_control_args *a, int item)
 }
 
 TS_KERNEL(run_control)
+
+TS_INLINE void couple_atoms_item(const struct couple_atoms_args *a, int atom)
+{
+    if (a->atoms.status->fault)
+        return;
+    float scale =
+        powf(a->control->coupled_scale, (float)a->coupling[a->atoms.coarse[atom].global % a->atoms.topology_atoms]);
+    struct motion *velocity = &a->atoms.velocities[atom];
+    velocity->x *= scale, velocity->y *= scale, velocity->z *= scale;
+}
+
+TS_KERNEL(couple_atoms)

@@ -10,6 +10,7 @@ struct integrator {
     struct term_lists groups, sites;
     struct group_shape *shapes;
     struct friction *friction_of;
+    double *coupling;
     struct advance_groups_args advance;
     struct run_control_args control;
     int32_t *longest;
@@ -91,6 +92,9 @@ struct integrator *integrator_create(struct domain *domain, const struct system 
     create_sites(integrator, system);
     if (system->damping_count > 0)
         integrator->friction_of = TS_DEVICE_NEW(domain->device, struct friction, system->damping_count);
+    if (system->coupling_count > 0)
+        integrator->coupling =
+            device_duplicate(domain->device, system->coupling, system->coupling_count, sizeof *system->coupling);
     integrator->control.control = TS_DEVICE_NEW(domain->device, struct control, 1);
     integrator->longest = TS_DEVICE_NEW(domain->device, int32_t, 1);
     return integrator;
@@ -103,8 +107,8 @@ void integrator_destroy(struct integrator *integrator)
     struct device *device = integrator->domain->device;
     term_lists_destroy(device, &integrator->groups);
     term_lists_destroy(device, &integrator->sites);
-    TS_DEVICE_FREE(device, integrator->shapes, integrator->friction_of, integrator->control.control,
-                   integrator->longest, integrator->summed_forces);
+    TS_DEVICE_FREE(device, integrator->shapes, integrator->friction_of, integrator->coupling,
+                   integrator->control.control, integrator->longest, integrator->summed_forces);
     free(integrator);
 }
 
@@ -148,16 +152,18 @@ void integrator_configure(struct integrator *integrator, const struct system *sy
         .seed = physics->seed,
         .control = integrator->control.control,
     };
-    integrator->control = (struct run_control_args){.control = integrator->control.control,
-                                                    .box = atoms->box,
-                                                    .status = atoms->status,
-                                                    .tallies = atoms->tallies,
-                                                    .thermostat = *thermostat,
-                                                    .barostat = physics->barostat,
-                                                    .constants = constants,
-                                                    .timestep = physics->timestep,
-                                                    .barostat_interval = barostat_interval,
-                                                    .seed = physics->seed};
+    integrator->control =
+        (struct run_control_args){.control = integrator->control.control,
+                                  .box = atoms->box,
+                                  .status = atoms->status,
+                                  .tallies = atoms->tallies,
+                                  .thermostat = *thermostat,
+                                  .barostat = physics->barostat,
+                                  .constants = constants,
+                                  .timestep = physics->timestep,
+                                  .barostat_interval = barostat_interval,
+                                  .seed = physics->seed,
+                                  .coupling = thermostat->rescaling == RESCALE_COUPLED ? integrator->coupling : NULL};
     if (physics->barostat.kind == BAROSTAT_PISTON)
         integrator->control.piston = piston_of(physics, constants.mobile_groups, barostat_interval);
 }
@@ -252,7 +258,10 @@ void integrator_advance(struct integrator *integrator, struct integrator_step st
     args.actions = step.actions;
     args.forces = forces_handed_on(integrator, step);
 
-    if (!step.actions || step.actions & CONTROL_PRESSURE)
+    if (integrator->control.coupling)
+        TS_LAUNCH(device, couple_atoms, args.source.atoms.home_count,
+                  &((struct couple_atoms_args){args.source.atoms, args.control, integrator->coupling}));
+    else if (!step.actions || step.actions & CONTROL_PRESSURE)
         overlap_unless_searched(integrator, step);
     /* Item 0 counts the step, even on a rank without atoms. */
     TS_LAUNCH(device, advance_groups, int_max(term_items(&args.source.groups), 1), &args);

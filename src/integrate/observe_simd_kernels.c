@@ -80,7 +80,9 @@ TS_INLINE void observe_group(const struct observe_groups_args *a, const struct t
     const struct group_mass mass = group_load_observed(&a->source, term, kind, a->kick.on_step, &g);
     struct group_forces forces;
     group_load_forces(&a->source, kind, &g, term->live, a->source.atoms.status->wide_used, &forces);
-
+    TS_UNROLL_ON_GPU
+    for (int k = 0; k < group_size(kind); k++)
+        group_raise(&a->source, term, (lane_abs(forces.fast[k].x + forces.slow[k].x) >= 0.f) == 0, FAULT_SUM, 0);
     try_step(a, term, kind, &g, &mass, &forces, &trial);
     if (a->velocities) {
         TS_UNROLL_ON_GPU

@@ -9,7 +9,8 @@ static bool act_alike(const struct topology *topology, const bool *used, int one
     int types = topology->lj_type_count;
     const struct lj_pair *left = topology->lj + one * types, *right = topology->lj + other * types;
     for (int type = 0; type < types; type++)
-        if (used[type] && (left[type].a != right[type].a || left[type].b != right[type].b))
+        if (used[type] &&
+            (left[type].a != right[type].a || left[type].b != right[type].b || left[type].table != right[type].table))
             return false;
     return true;
 }

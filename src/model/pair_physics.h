@@ -36,14 +36,6 @@ TS_INLINE struct lj_switch lj_switch_make(const struct nonbonded_physics *physic
     return made;
 }
 
-/* What turns a topology's LJ coefficients into those of lj_term, with forces in kcal/mol/Å. */
-TS_INLINE struct lj_pair lj_scale(const struct nonbonded_physics *physics)
-{
-    struct lj_pair scale = {12 * physics->scaling * pow(physics->cutoff, -13),
-                            6 * physics->scaling * pow(physics->cutoff, -7)};
-    return scale;
-}
-
 /* The force is per unit of displacement; positive repels. */
 struct pair_term {
     lane force, energy;
@@ -133,6 +125,18 @@ TS_INLINE struct pair_term coulomb_plus(struct pair_term other, lane inverse)
 {
     struct pair_term term = {lane_fma(lane_mul(inverse, inverse), inverse, other.force), inverse + other.energy};
     return term;
+}
+
+/* An atom without Lennard-Jones terms, as many hydrogens are, would fall into an opposite charge that a clash has put
+   beside it. So the minimiser sees charges as uniform spheres within this distance, in Å, which no pair reaches else.
+ */
+#define COULOMB_CORE 0.8
+
+/* Takes the term as evaluated at the core's surface, for pairs that lie within it. */
+TS_INLINE struct pair_term coulomb_within_core(struct pair_term at_surface, float core_squared, lane u)
+{
+    at_surface.energy += 0.5f * at_surface.force * lane_max(core_squared - u, lane_set(0));
+    return at_surface;
 }
 
 /* Coulomb's law with a cutoff and no mesh, for unit charges and u at most 1. */

@@ -13,6 +13,7 @@ void system_arrays(struct system *system, struct topology_array arrays[SYSTEM_AR
     const struct topology_array own[SYSTEM_ARRAYS - TOPOLOGY_ARRAYS] = {
         ARRAY(fixed_atoms, fixed_atom_count),
         ARRAY(damping, damping_count),
+        ARRAY(coupling, coupling_count),
         ARRAY(restraints, restraint_count),
         ARRAY(constant_forces, constant_force_count),
         ARRAY(biases, bias_count),

@@ -8,6 +8,7 @@ struct restraint {
     int atom;
     double k;
     struct dvec3 reference;
+    bool free_axis[3]; /* Components that d leaves out. */
 };
 
 struct constant_force {
@@ -19,7 +20,8 @@ struct constant_force {
 enum variable_kind {
     VARIABLE_PULL,       /* SMD: (centre of mass of group 0 - point) . axis */
     VARIABLE_DISTANCE_Z, /* nearest image of (centre of mass of group 0 - that of group 1, or point if empty) . axis */
-    VARIABLE_RMSD,       /* Unweighted, of group 0 from its references, after the best fit. */
+    VARIABLE_RMSD,       /* Of group 0 from its references, after the best fit. */
+    VARIABLE_DISTANCE,   /* The length of distanceZ's vector across the axis; with a zero axis, its whole length. */
 };
 
 /* k (value - centre)^2 / 2, where the centre is `centre + rate (step - first_step)`, from first_step to last_step. */
@@ -30,12 +32,14 @@ struct bias {
     double k, transverse_k; /* The second acts on a pull's displacement across its axis. */
     double centre, rate;
     int64_t first_step, last_step;
-    bool one_sided; /* TMD: no force while the value is already beyond the centre, in the direction of `rate`. */
+    int slack; /* 1: no force while the value is above the centre; -1: none while it is below; 0: force on both sides.
+                */
 };
 
 struct bias_member {
     int atom;
     struct dvec3 reference;
+    double weight; /* In an RMSD. */
 };
 
 /* The simulated atoms are copies[0] x copies[1] x copies[2] copies of the topology, the last index running fastest.
@@ -44,12 +48,14 @@ struct system {
     struct topology topology;
     int copies[3];
     int *fixed_atoms;
-    double *damping; /* Langevin friction of each atom of the topology in 1/ps, if damping_count is not 0. */
+    double *damping;  /* Langevin friction of each atom of the topology in 1/ps, if damping_count is not 0. */
+    double *coupling; /* Likewise, each atom's share of the coefficient of RESCALE_COUPLED. */
     struct restraint *restraints;
     struct constant_force *constant_forces;
     struct bias *biases;
     struct bias_member *bias_members;
-    int fixed_atom_count, damping_count, restraint_count, constant_force_count, bias_count, bias_member_count;
+    int fixed_atom_count, damping_count, coupling_count, restraint_count, constant_force_count, bias_count,
+        bias_member_count;
 };
 
 TS_INLINE int system_copies(const struct system *system)
@@ -62,6 +68,6 @@ TS_INLINE int system_atom_count(const struct system *system)
     return system->topology.atom_count * system_copies(system);
 }
 
-enum { SYSTEM_ARRAYS = TOPOLOGY_ARRAYS + 6 };
+enum { SYSTEM_ARRAYS = TOPOLOGY_ARRAYS + 7 };
 void system_arrays(struct system *system, struct topology_array arrays[SYSTEM_ARRAYS]);
 void system_clear(struct system *system);

@@ -28,6 +28,9 @@ void topology_arrays(struct topology *topology, struct topology_array arrays[TOP
         ARRAY(exclusions, exclusion_count, 2),
         ARRAY(constraints, constraint_count, 2),
         ARRAY(sites, site_count, 4),
+        ARRAY(tethers, tether_count, 1),
+        ARRAY(pair_tables, pair_table_count, 0),
+        ARRAY(table_points, table_point_count, 0),
         {(void **)&topology->lj, &topology->lj_type_count, sizeof *topology->lj, 0, true},
     };
     memcpy(arrays, all, sizeof all);

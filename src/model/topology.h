@@ -26,10 +26,12 @@ struct atom {
     struct pdb_marks marks;
 };
 
-/* k (r - length)^2 */
+/* k (r - length)^2, or with `quartic`, k ((r^2 - length^2) / 2 length)^2, which has the same curvature at its minimum.
+ */
 struct bond {
     int atoms[2];
     double k, length;
+    bool quartic;
 };
 
 /* k (theta - angle)^2, or with `cosine`, k (cos theta - cos angle)^2. The second atom is the apex. */
@@ -57,9 +59,22 @@ struct cmap_grid {
     int size, first;
 };
 
-/* a / r^12 - b / r^6 */
+/* a / r^12 - b / r^6, or in its place the table of this number, counted from 1. */
 struct lj_pair {
     double a, b;
+    int table;
+};
+
+/* The force is -dE / dr. */
+struct table_point {
+    double distance, energy, force;
+};
+
+/* Points of `table_points`, by distance. A cubic table passes through their energies with the slopes of their forces;
+   a linear one interpolates energies and forces apart. */
+struct pair_table {
+    int first, count;
+    bool cubic;
 };
 
 /* A 1-4 pair. It is among the exclusions too, so this term is all that acts between its atoms. */
@@ -102,6 +117,12 @@ struct spring {
     double k, lower, upper;
 };
 
+/* The sum of k[axis] times the squared distance along that axis from where the coordinate file has the atom. */
+struct tether {
+    int atom;
+    double k[3];
+};
+
 struct topology {
     struct atom *atoms;
     struct bond *bonds; /* Chemical bonds, also those with k = 0. They define molecules and what rigidBonds holds. */
@@ -116,10 +137,13 @@ struct topology {
     struct exclusion *exclusions;
     struct constraint *constraints;
     struct virtual_site *sites;
+    struct tether *tethers;
+    struct pair_table *pair_tables;
+    struct table_point *table_points;
     struct lj_pair *lj; /* lj_type_count x lj_type_count, symmetric. */
     int atom_count, bond_count, urey_bradley_count, spring_count, angle_count, dihedral_count, improper_count;
     int cmap_count, cmap_grid_count, cmap_value_count, special_pair_count, exclusion_count, constraint_count;
-    int site_count, lj_type_count;
+    int site_count, tether_count, pair_table_count, table_point_count, lj_type_count;
 };
 
 /* One entry for each array above, so that code which frees, copies or sends a topology names none of them. */
@@ -130,7 +154,7 @@ struct topology_array {
     int atoms_per_item; /* Each item starts with this many atom indices. */
     bool squared;       /* It has count x count items. */
 };
-enum { TOPOLOGY_ARRAYS = 15 };
+enum { TOPOLOGY_ARRAYS = 18 };
 void topology_arrays(struct topology *topology, struct topology_array arrays[TOPOLOGY_ARRAYS]);
 
 /* Frees the arrays and leaves an empty topology. */

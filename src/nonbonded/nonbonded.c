@@ -33,7 +33,7 @@ bool atom_has_lj(const struct topology *topology, int atom)
 {
     const struct lj_pair *row = topology->lj + (size_t)topology->atoms[atom].lj_type * topology->lj_type_count;
     for (int type = 0; type < topology->lj_type_count; type++)
-        if (row[type].a != 0 || row[type].b != 0)
+        if (row[type].a != 0 || row[type].b != 0 || row[type].table)
             return true;
     return false;
 }
@@ -90,14 +90,11 @@ static const struct lj_coefficients *upload_lj_table(struct device *device, cons
                                                      const struct nonbonded_physics *physics)
 {
     int types = topology->lj_type_count + 1;
-    struct lj_pair scale = lj_scale(physics);
     struct lj_coefficients *table = TS_NEW(struct lj_coefficients, (size_t)types * types);
     for (int i = 1; i < types; i++)
-        for (int j = 1; j < types; j++) {
-            struct lj_pair lj = topology->lj[(i - 1) * (types - 1) + j - 1];
+        for (int j = 1; j < types; j++)
             table[i * types + j] =
-                (struct lj_coefficients){(float)(FORCE_UNITS * scale.a * lj.a), (float)(FORCE_UNITS * scale.b * lj.b)};
-        }
+                lj_coefficients_of(topology->lj[(i - 1) * (types - 1) + j - 1], physics, FORCE_UNITS);
     const struct lj_coefficients *uploaded = device_duplicate(device, table, (size_t)types * types, sizeof *table);
     free(table);
     return uploaded;
@@ -117,6 +114,8 @@ static struct pair_forces_args force_arguments(struct domain *domain, const stru
         .lj_switch = lj_switch_make(physics),
         .type_count = topology->lj_type_count + 1,
         .lj_table = upload_lj_table(domain->device, topology, physics),
+        .tabulated = plan->lj ? tabulated_upload(domain->device, topology, physics, FORCE_UNITS) : NULL,
+        .core_squared = (float)pow(COULOMB_CORE / plan->cutoff, 2),
         .tallies = domain->atoms.tallies,
     };
     if (physics->tables) {
@@ -259,8 +258,8 @@ void nonbonded_destroy(struct nonbonded *nonbonded)
         destroy_sorts(device, set);
         TS_DEVICE_FREE(device, list->types, list->global, list->clusters, list->spans, list->mirror.positions,
                        list->mirror.forces.narrow, list->mirror.forces.wide, (void *)set->forces.lj_table,
-                       (void *)set->forces.force_table, (void *)set->exclusions.first, (void *)set->exclusions.partners,
-                       set->report, set->type_of, set->frozen, set->frozen_points);
+                       (void *)set->forces.force_table, (void *)set->forces.tabulated, (void *)set->exclusions.first,
+                       (void *)set->exclusions.partners, set->report, set->type_of, set->frozen, set->frozen_points);
     }
     for (int index = 0; index < MIRRORS; index++)
         device_free(device, nonbonded->domain->atoms.slots[index]);
@@ -290,6 +289,12 @@ struct list_load nonbonded_load(const struct nonbonded *nonbonded, int index)
 const struct pair_list *nonbonded_list(const struct nonbonded *nonbonded, int index)
 {
     return &nonbonded->sets[index].forces.list;
+}
+
+void nonbonded_soften(struct nonbonded *nonbonded, bool soft_cores)
+{
+    for (int index = 0; index < nonbonded->set_count; index++)
+        nonbonded->sets[index].forces.soft_cores = soft_cores;
 }
 
 /* Gives slots to the home atoms or to the halo, and returns how many. */

@@ -53,6 +53,9 @@ struct list_load nonbonded_load(const struct nonbonded *nonbonded, int index);
 void nonbonded_search(struct nonbonded *nonbonded, int index);
 void nonbonded_make_room(struct nonbonded *nonbonded);
 
+/* Whether charges have the soft cores of model/pair_physics.h. Only evaluations with energies heed it. */
+void nonbonded_soften(struct nonbonded *nonbonded, bool soft_cores);
+
 /* The pairs that some clusters list. A search must be followed by a pruning. */
 struct pair_piece {
     enum cluster_zone zone;

@@ -3,14 +3,11 @@
 #pragma once
 
 #include "device/kernel.h"
+#include "domdec/tabulated.h"
 #include "nonbonded/force_table.h"
 #include "nonbonded/pair_list.h"
 
 enum { NO_LJ = -1, NO_MESH = -1 };
-
-struct __attribute__((aligned(8))) lj_coefficients {
-    float a, b;
-};
 
 /* Runs on those of `count` clusters from first_cluster on that are in the zone. */
 struct pair_forces_args {
@@ -27,6 +24,9 @@ struct pair_forces_args {
     int type_count;
     const struct lj_coefficients *lj_table; /* type_count x type_count; type 0 has none. */
     const struct table_row *force_table;    /* NULL for the analytic forms. */
+    const struct tabulated_row *tabulated;  /* The user's tables, or NULL. */
+    float core_squared;                     /* Of COULOMB_CORE. */
+    bool soft_cores;                        /* For the minimiser. */
     struct tallies *tallies;
 };
 TS_DECLARE_KERNEL(pair_forces)
@@ -49,7 +49,7 @@ struct pair_variant {
 TS_INLINE bool pair_variant_serves(const struct pair_forces_args *a, int split_terms, int lj)
 {
     int terms = !a->has_coulomb ? 0 : a->coulomb == COULOMB_MESH ? a->split.terms : NO_MESH;
-    return a->wanted != WANT_ENERGY && !a->force_table && split_terms == terms && lj == a->lj;
+    return a->wanted != WANT_ENERGY && !a->force_table && !a->tabulated && split_terms == terms && lj == a->lj;
 }
 
 TS_INLINE bool variant_has_lj(const struct pair_forces_args *a, struct pair_variant variant)
@@ -99,6 +99,23 @@ TS_INLINE struct pair_term tile_coulomb(const struct pair_forces_args *a, struct
         smooth, lane_select(inside, lane_select(excluded, zero, inverse), lane_select(excluded, -inverse, zero)));
 }
 
+/* Notes the pairs that are `close`, and gives them soft cores if those are wanted. */
+TS_INLINE struct pair_term tile_soften(const struct pair_forces_args *a, struct pair_term term, lane u, lane_mask close)
+{
+    if (!lane_any(close))
+        return term;
+    a->list.mirror.forces.status->close_pairs = 1;
+    if (!a->soft_cores)
+        return term;
+    const struct pair_variant general = {0, NO_LJ, true};
+    const lane surface = lane_set(a->core_squared);
+    struct pair_term soft =
+        coulomb_within_core(tile_coulomb(a, general, surface, lane_rsqrt(surface), false, close), a->core_squared, u);
+    struct pair_term chosen = {lane_select(close, soft.force, term.force),
+                               lane_select(close, soft.energy, term.energy)};
+    return chosen;
+}
+
 /* A row is one atom of the cluster with the partners. Every term is zero at the cutoff, so a pair beyond it, or one to
    skip, is put there instead of tested. In a special row the distance may still exceed the cutoff. */
 TS_INLINE lane row_distance_squared(struct lane3 d, int i, const struct partners *j, bool special)
@@ -126,6 +143,8 @@ TS_INLINE lane row_force(const struct pair_forces_args *a, struct pair_variant v
                 ? tabulated_lj_term(a->force_table, u, inverse, repulsion, attraction)
                 : lj_term_of_powers(form, &a->lj_switch, u, even ? even_inverse_powers(u) : powers_of_inverse(inverse),
                                     repulsion, attraction);
+        if (variant.general && a->tabulated)
+            lj = tabulated_replace(a->tabulated, lj, u, inverse, repulsion, attraction);
         lane_mask off = excluded | (u >= 1.f);
         force = special ? lane_select(off, zero, lj.force) : lj.force;
         if (variant.general)
@@ -134,6 +153,8 @@ TS_INLINE lane row_force(const struct pair_forces_args *a, struct pair_variant v
     if (has_coulomb) {
         struct pair_term coulomb = tile_coulomb(a, variant, u, inverse, special, excluded);
         lane charges = lane_mul(charge, j->charge);
+        if (variant.general)
+            coulomb = tile_soften(a, coulomb, u, (u < a->core_squared) & (excluded == 0) & (charges != 0.f));
         force = has_lj ? lane_fma(charges, coulomb.force, force) : lane_mul(charges, coulomb.force);
         if (variant.general)
             sums->coulomb += lane_select(excluded | (u < 1.f), charges * coulomb.energy, zero);

@@ -2,6 +2,7 @@
 
 #include "analysis/bins.h"
 #include "base/memory.h"
+#include "model/pair_tables.h"
 
 #include <stdlib.h>
 
@@ -28,6 +29,8 @@ static double repulsion(const struct topology *topology, const struct clash *cla
         return INFINITY;
     int one = topology->atoms[clash->atoms[0]].lj_type, other = topology->atoms[clash->atoms[1]].lj_type;
     struct lj_pair lj = topology->lj[one * topology->lj_type_count + other];
+    if (lj.table)
+        return pair_tables_at(topology, lj.table, r).force;
     return (12 * lj.a / r6 - 6 * lj.b) / (r6 * r);
 }
 

@@ -60,6 +60,7 @@ static uint64_t of_bonded_terms(const struct topology *t)
     ADD_EACH(struct torsion, t->dihedrals, t->dihedral_count, REALS(ATOMS('d'), item->n, item->k, item->phase))
     ADD_EACH(struct torsion, t->impropers, t->improper_count, REALS(ATOMS('i'), item->n, item->k, item->phase))
     ADD_EACH(struct cmap, t->cmaps, t->cmap_count, REALS(ATOMS('m'), item->map))
+    ADD_EACH(struct bond, t->bonds, t->bond_count, item->quartic ? ATOMS('q') : 0)
     return sum + of_reals('g', t->cmap_values, t->cmap_value_count);
 }
 
@@ -70,6 +71,9 @@ static uint64_t of_topology(const struct topology *t)
     ADD_EACH(struct lj_pair, t->lj, t->lj_type_count * t->lj_type_count, REALS(of_atoms('L', &i, 1), item->a, item->b))
     ADD_EACH(struct special_pair, t->special_pairs, t->special_pair_count,
              REALS(ATOMS('P'), item->coulomb_scale, item->lj.a, item->lj.b))
+    ADD_EACH(struct lj_pair, t->lj, t->lj_type_count * t->lj_type_count, item->table * of_atoms('T', &i, 1))
+    ADD_EACH(struct table_point, t->table_points, t->table_point_count,
+             REALS(of_atoms('t', &i, 1), item->distance, item->energy, item->force))
     ADD_EACH(struct exclusion, t->exclusions, t->exclusion_count, ATOMS('E'))
     ADD_EACH(struct constraint, t->constraints, t->constraint_count, REALS(ATOMS('C'), item->length))
     ADD_EACH(struct virtual_site, t->sites, t->site_count,
@@ -83,6 +87,11 @@ uint64_t fingerprint_system(const struct system *s)
                    of_atoms('F', s->fixed_atoms, s->fixed_atom_count) + of_reals('D', s->damping, s->damping_count);
     ADD_EACH(struct restraint, s->restraints, s->restraint_count,
              REALS(of_atoms('R', &item->atom, 1), item->k, XYZ(item->reference)))
+    ADD_EACH(struct restraint, s->restraints, s->restraint_count,
+             (item->free_axis[0] + 2 * item->free_axis[1] + 4 * item->free_axis[2]) * of_atoms('X', &item->atom, 1))
+    ADD_EACH(double, s->coupling, s->coupling_count, REALS(of_atoms('K', &i, 1), *item))
+    ADD_EACH(struct bias_member, s->bias_members, s->bias_member_count,
+             item->weight == 1 ? 0 : REALS(of_atoms('W', &item->atom, 1), item->weight))
     ADD_EACH(struct constant_force, s->constant_forces, s->constant_force_count,
              REALS(of_atoms('f', &item->atom, 1), XYZ(item->force)))
     ADD_EACH(struct bias_member, s->bias_members, s->bias_member_count,

@@ -338,7 +338,8 @@ bool outputs_write_last_good(struct run *run, struct error *error)
     struct snapshot snapshot = {.base = base, .files = 1 << SNAPSHOT_COOR | 1 << SNAPSHOT_XSC, .binary = true};
     struct error second;
     if (outputs_write_snapshot(run, snapshot, &second) && outputs_flush(run, &second))
-        error_append(error, "\nThe last good frame is in %s.coor and %s.xsc", base, base);
+        error_append(error, "\nThe last good frame, of step %lld, is in %s.coor and %s.xsc", (long long)run->step, base,
+                     base);
     else
         error_append(error, "\nThe last good frame could not be saved: %s", second.message);
     free(base);

@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* In the order of sample_add_applied_forces. */
-enum { PULL, BETWEEN_GROUPS, FROM_POINT, RMSD, BIASES };
+enum { PULL, BETWEEN_GROUPS, FROM_POINT, RMSD, UPPER_WALL, ACROSS_AXIS, BIASES };
 
 /* Two chains in a vacuum, where the biases are much of the force. The step is too short to move atoms at rest. */
 static struct sample biased_chains(double shear, int open_axes)
@@ -73,6 +73,7 @@ static void biases_act_only_in_their_steps_and_on_their_side(void **state)
     sample.system.biases[PULL].first_step = 10;
     sample.system.biases[PULL].last_step = 20;
     sample.system.biases[RMSD].rate = 0.1;
+    sample.system.biases[RMSD].slack = 1;
     struct rig rig = rig_start(state, sample);
     const int steps[] = {1, 9, 10, 20, 21};
     for (int k = 0; k < TS_COUNT(steps); k++) {
@@ -89,7 +90,7 @@ static void rmsd_at_its_reference(void **state)
 {
     struct sample sample = biased_chains(0, 3);
     struct bias *bias = &sample.system.biases[RMSD];
-    bias->centre = bias->rate = 0;
+    bias->centre = bias->rate = bias->slack = 0;
     move_all(&sample.frame, dvec3_make(100, 0, 0));
     for (int i = 0; i < bias->group_size[0]; i++) {
         struct bias_member *member = &sample.system.bias_members[bias->first_member + i];

@@ -28,7 +28,6 @@ BAD_LINES = {
     "replicate 2 1 1": "replicate 2 1 1: the system is not periodic",
     "fixedAtomsFile systems/peptide.pdb.gz; fixedAtoms on": "fixedAtomsFile systems/peptide.pdb.gz: ",
     "cellBasisVector1 30 0 0; cellBasisVector2 60 0 0": "cellBasisVector2 60 0 0: the edges of the cell lie in",
-    "tCouple on; tCoupleTemp 300; tCoupleFile systems/dry_last.pdb.gz": "tCouple on: tessera needs one coupling",
     "hydrogenMass 5": "hydrogenMass 5: that leaves",
     "run 1e3": "run 1e3: give a whole number",
     "run -1": "run -1: give a value from 0 up",
@@ -79,7 +78,7 @@ class Messages(DeckTest):
 
 class OnEveryRank(DeckTest):
     def test_all_refusals_come_in_one_message_before_any_work(self):
-        lines = ["alch on", "waterModel swm4", "tclForces yes", "limitDist 1", "cv reset", "tabulatedEnergies on"]
+        lines = ["alch on", "waterModel swm4", "tclForces yes", "limitDist 1", "cv reset", "SASA on"]
         places = [f"deck.namd:{11 + i}: {line.split()[0]}" for i, line in enumerate(lines)]
         done = self.fail_with(self.write(DRY + "\n".join(lines) + "\nalchLambda 0\nrun 1"), "has 6 faults", *places)
         self.assertNotIn("ENERGY", done.stdout)

@@ -156,13 +156,83 @@ static void damaged_plan_is_made_again(void **state)
     rig_stop(&rig);
 }
 
+/* Each is small enough for the narrow sums, and together they would wrap those to -20,536 kcal/mol/Å. */
+static void many_forces_that_line_up(void **state)
+{
+    for (int measuring = 0; measuring < 2; measuring++) {
+        struct sample sample = liquid(SOLVENT_ARGON);
+        sample.physics.timestep = 0.01;
+        for (int i = 0; i < 90; i++)
+            TS_APPEND(sample.system.constant_forces, sample.system.constant_force_count,
+                      (struct constant_force){CULPRIT, {500, 0, 0}});
+        struct rig rig = rig_start(state, sample);
+        if (!measuring) {
+            assert_blows_up(&rig, 1, "is moving too fast", minimize_first);
+            continue;
+        }
+        struct error error;
+        assert_false(engine_measure(rig.engine, &(struct observables){0}, &error));
+        assert_says(&error, "many large forces on");
+        assert_says(&error, topology_label(&rig.sample.system.topology, CULPRIT).text);
+        rig_stop(&rig);
+    }
+}
+
+/* Their 65,600 kcal/mol/Å would wrap a narrow sum to nearly nothing. */
+static void any_number_of_springs_adds_up(void **state)
+{
+    struct sample sample = liquid(SOLVENT_ARGON);
+    struct topology *topology = &sample.system.topology;
+    struct dvec3 *positions = sample.frame.positions;
+    sample.physics.timestep = 1e-3;
+    positions[CULPRIT + 1] = dvec3_add(positions[CULPRIT], dvec3_make(3, 0, 0));
+    for (int i = 0; i < 164; i++)
+        TS_APPEND(topology->springs, topology->spring_count, (struct spring){{CULPRIT, CULPRIT + 1}, 100, 1, 1});
+    struct rig rig = rig_start(state, sample);
+    assert_matches_reference(&rig, COMPARE_ENERGIES_TOO);
+    assert_true(rig.frame.forces[CULPRIT].x > 60000);
+    rig_stop(&rig);
+}
+
+/* One atom of an ideal gas is pushed until it is too fast. All others fly freely, so each shows which step it is at. */
+static void the_last_good_frame_is_of_one_step(void **state)
+{
+    const double speed = 0.01, acceleration = 0.0103; /* In Å and steps of 1 fs. */
+    struct sample sample = liquid(SOLVENT_ARGON);
+    struct topology *topology = &sample.system.topology;
+    memset(topology->lj, 0, sizeof *topology->lj * topology->lj_type_count * topology->lj_type_count);
+    for (int atom = 0; atom < topology->atom_count; atom++)
+        sample.frame.velocities[atom].y = speed * FS_PER_TIME_UNIT;
+    sample.physics.keep_com_motion = true;
+    double force = acceleration * topology->atoms[CULPRIT].mass * FS_PER_TIME_UNIT * FS_PER_TIME_UNIT;
+    TS_APPEND(sample.system.constant_forces, sample.system.constant_force_count,
+              (struct constant_force){CULPRIT, {force, 0, 0}});
+    struct rig rig = rig_start(state, sample);
+    struct error error, second;
+    assert_false(engine_advance(rig.engine, 1000, &error));
+    /* The move from step n is (n + 1/2) times the acceleration, and 1.5 Å is too far. */
+    assert_says(&error, "blew up at step 146: ");
+    assert_says(&error, topology_label(topology, CULPRIT).text);
+    int64_t step = engine_step(rig.engine);
+    assert_in_range(step, 147 - rig.engine->plan.search_interval, 146);
+    assert_ok(engine_read_frame(rig.engine, READ_POSITIONS, &rig.frame, &second), &second);
+    double astray = 0;
+    for (int atom = 0; comm_rank(rig.comm) == ROOT && atom < topology->atom_count; atom++)
+        astray +=
+            fabs(rig.frame.positions[atom].y - sample.frame.positions[atom].y - speed * (double)step) > speed / 10;
+    comm_sum_double(rig.comm, &astray, 1);
+    assert_near(astray, 0, 0);
+    rig_stop(&rig);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(force_that_is_not_a_number),        cmocka_unit_test(force_past_the_wide_sums),
         cmocka_unit_test(atom_that_would_outrun_its_domain), cmocka_unit_test(constraint_that_cannot_be_restored),
         cmocka_unit_test(piston_that_tears_the_cell),        cmocka_unit_test(damaged_progress_is_refused),
-        cmocka_unit_test(damaged_plan_is_made_again),
+        cmocka_unit_test(damaged_plan_is_made_again),        cmocka_unit_test(many_forces_that_line_up),
+        cmocka_unit_test(any_number_of_springs_adds_up),     cmocka_unit_test(the_last_good_frame_is_of_one_step),
     };
     return testing_run(argc, argv, tests, TS_COUNT(tests));
 }

@@ -43,8 +43,7 @@ static void removes_a_clash_and_keeps_constraints(void **state)
         struct sample sample = sample_create(recipe);
         struct system *system = &sample.system;
         struct dvec3 *last = &sample.frame.positions[sample.frame.atom_count - 3];
-        /* A water lands on a sodium ion, which repels its hydrogens. They have no Lennard-Jones term, so on another
-           water they could fall into the oxygen's charge. */
+        /* A water lands on a sodium ion. */
         int sodium = 0;
         while (system->topology.atoms[sodium].element != 11)
             sodium++;
@@ -72,11 +71,37 @@ static void removes_a_clash_and_keeps_constraints(void **state)
     }
 }
 
+/* A hydrogen has no Lennard-Jones term, so nothing in the force field keeps it out of the other oxygen. */
+static void parts_waters_whose_hydrogens_have_no_core(void **state)
+{
+    const enum sample_solvent solvents[] = {SOLVENT_FLEXIBLE, SOLVENT_SETTLED, SOLVENT_FOUR_SITE};
+    uint64_t random = 3;
+    for (int round = 0; round < 12; round++) {
+        struct sample sample = sample_create((struct sample_recipe){
+            .seed = round, .size = {6.2, 3.1, 3.1}, .open_axes = 3, .solvent = solvents[round % TS_COUNT(solvents)]});
+        struct dvec3 *positions = sample.frame.positions;
+        int size = sample.frame.atom_count / 2;
+        assert_in_range(size, 3, 4);
+        /* The second oxygen lands beside the first, or beside one of its hydrogens. */
+        struct dvec3 target =
+            round < 6 ? dvec3_add_scaled(positions[0], 0.3, dvec3_sub(positions[1], positions[0])) : positions[1];
+        struct dvec3 shift = dvec3_sub(dvec3_add_scaled(target, 0.05, sample_in_ball(&random)), positions[size]);
+        for (int atom = size; atom < 2 * size; atom++)
+            positions[atom] = dvec3_add(positions[atom], shift);
+        struct rig rig = rig_start(state, sample);
+        /* The dimers of these models lie at -5 to -7 kcal/mol, with their oxygens 2.7 to 2.8 Å apart. */
+        assert_near(minimise(&rig, 80), -5, 3);
+        assert_near(dvec3_length(dvec3_sub(rig.frame.positions[0], rig.frame.positions[size])), 2.8, 0.3);
+        rig_stop(&rig);
+    }
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(finds_the_icosahedron),
         cmocka_unit_test(removes_a_clash_and_keeps_constraints),
+        cmocka_unit_test(parts_waters_whose_hydrogens_have_no_core),
     };
     return testing_run(argc, argv, tests, TS_COUNT(tests));
 }

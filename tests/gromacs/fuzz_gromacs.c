@@ -25,7 +25,7 @@ static bool read_top(const char *path, struct error *error)
 {
     struct topology topology;
     setenv("GMXLIB", TS_SOURCE_DIR "/" FILES, 1);
-    return is_modest(path, error) && fuzz_check_topology(gromacs_read_top(path, &topology, error), &topology);
+    return is_modest(path, error) && fuzz_check_topology(gromacs_read_top(path, NULL, &topology, error), &topology);
 }
 
 static bool read_parameters(const char *path, struct error *error)

@@ -14,7 +14,7 @@ static struct topology read_top(const char *path)
 {
     struct topology topology;
     struct error error;
-    assert_ok(gromacs_read_top(path, &topology, &error), &error);
+    assert_ok(gromacs_read_top(path, NULL, &topology, &error), &error);
     return topology;
 }
 
@@ -86,7 +86,7 @@ static void combination_rules(void **state)
 {
     const double unit = 1e6 / KJ_PER_KCAL;
     const struct lj_pair expected[] = {
-        {0.6, 0.4}, {2.4 * pow(0.5, 12), 2.4 * pow(0.5, 6)}, {2.4 * pow(0.4, 12), 2.4 * pow(0.4, 6)}};
+        {0.6, 0.4, 0}, {2.4 * pow(0.5, 12), 2.4 * pow(0.5, 6), 0}, {2.4 * pow(0.4, 12), 2.4 * pow(0.4, 6), 0}};
     for (int rule = 1; rule <= 3; rule++) {
         struct topology topology = read_top(small_top(state, rule, "", "").text);
         assert_near(topology.lj[1].a / (1e6 * unit * expected[rule - 1].a), 1, 1e-14);
@@ -136,7 +136,7 @@ static void includes_are_found_through_gmxlib(void **state)
     struct topology topology;
     struct error error;
     unsetenv("GMXLIB");
-    assert_refused(gromacs_read_top(path.text, &topology, &error), &error,
+    assert_refused(gromacs_read_top(path.text, NULL, &topology, &error), &error,
                    "flexible.top:2: cannot find \"mixture.top\"");
     setenv("GMXLIB", "/nowhere::" FIXTURES, 1);
     topology = read_top(path.text);
@@ -160,13 +160,13 @@ static void mistakes_are_named(void **state)
         {"#error stop here", "", ":6: #error stop here"},
         {"C 12 0 S 0.1 0.1", "", ":6: particle type S"},
         {"C 12 0 A 0,1 0.1", "", ":6: a Lennard-Jones parameter is \"0,1\""},
-        {"[ bondtypes ]\nA B 2 0.1 1e7", "",
-         ":7: function type 2 is not supported in this directive, which takes: 1 5 6"},
+        {"[ bondtypes ]\nA B 3 0.1 1e7", "",
+         ":7: function type 3 is not supported in this directive, which takes: 1 2 5 6"},
         {"[ dihedraltypes ]\nA B 9 0 1 1\nA A 9 0 1 1\nA B 9 0 1 2", "", ":9: these four types had other parameters"},
         {"[ cmaptypes ]\nA A A A A 1 4 4 1 2 3", "", ":7: the map has 3 values instead of 16"},
         {"[ bonds ]", "", ":6: [ bonds ] needs a [ moleculetype ]"},
         {"", "[ bnods ]", ":14: [ bnods ] is not a directive of GROMACS topologies; did you mean [ bonds ]?"},
-        {"", "[ position_restraints ]", ":14: [ position_restraints ] is not supported. Leave"},
+        {"", "[ distance_restraints ]", ":14: [ distance_restraints ] is not supported. Give"},
         {"", "6 A 1 R E 1", ":14: atom 6 stands where atom 5 should"},
         {"", "5 Q7 1 R E 1", ":14: atom type Q7 is not in [ atomtypes ]"},
         {"", "5 A 1 R E 1 0 0", "atom 5 (E) of molecule type mol, which ends here, has no mass"},
@@ -189,9 +189,38 @@ static void mistakes_are_named(void **state)
         struct topology topology;
         struct error error;
         struct path path = small_top(state, 2, cases[i].parameters, cases[i].terms);
-        assert_refused(gromacs_read_top(path.text, &topology, &error), &error, cases[i].message);
+        assert_refused(gromacs_read_top(path.text, NULL, &topology, &error), &error, cases[i].message);
         assert_null(topology.atoms);
     }
+}
+
+static void gromos_bonds_and_position_restraints(void **state)
+{
+    struct path path =
+        small_top(state, 1, "#define gb_1 0.1 1.57e7",
+                  "[ bonds ]\n1 2 2 gb_1\n#ifdef POSRES\n[ position_restraints ]\n3 1 0 418.4 FC\n#endif");
+    struct system system = {.copies = {1, 1, 1}};
+    struct error error;
+    assert_ok(gromacs_read_top(path.text, "-DPOSRES FC=836.8", &system.topology, &error), &error);
+    const struct tether *tether = system.topology.tethers;
+    assert_true(system.topology.tether_count == 2 && tether->atom == 2 && tether[1].atom == 6 && tether->k[0] == 0);
+    assert_near(tether->k[1], 0.5, 1e-15);
+    assert_near(tether->k[2], 1, 1e-15);
+    struct frame frame = {
+        .atom_count = 8,
+        .positions = (struct dvec3[]){
+            {0, 0, 0}, {1.2, 0, 0}, {0, 9, 0}, {0, 0, 9}, {9, 0, 0}, {10, 0, 0}, {9, 9, 0}, {9, 0, 9}}};
+    struct physics physics = physics_defaults();
+    physics.nonbonded.cutoff = 15;
+    struct reference reference = reference_compute(&system, &physics, &frame);
+    assert_near(reference.energy[ENERGY_BOND], 1.57e7 / 4 * pow(0.12 * 0.12 - 0.1 * 0.1, 2) / 4.184, 1e-9);
+    reference_clear(&reference);
+    system_clear(&system);
+    struct topology unrestrained = read_top(path.text);
+    assert_int_equal(unrestrained.tether_count, 0);
+    topology_clear(&unrestrained);
+    assert_refused(gromacs_read_top(path.text, "-I/folder", &unrestrained, &error), &error,
+                   "`-I/folder` defines no macro");
 }
 
 int main(int argc, char **argv)
@@ -204,6 +233,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(conditions_and_macros),
         cmocka_unit_test(includes_are_found_through_gmxlib),
         cmocka_unit_test(mistakes_are_named),
+        cmocka_unit_test(gromos_bonds_and_position_restraints),
     };
     return testing_run(argc, argv, tests, TS_COUNT(tests));
 }

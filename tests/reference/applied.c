@@ -26,7 +26,9 @@ static void enter_restraint(const struct ledger *ledger, const struct restraint 
     struct dvec3 anchor = dvec3_add_scaled(restraint->reference, (double)ledger->step, applied->restraint_velocity);
     struct dvec3 d = cell_nearest_image(ledger->cell, dvec3_sub(ledger->sums->positions[restraint->atom], anchor));
     struct dvec3 arm = dvec3_sub(dvec3_add(anchor, d), ledger->cell->origin);
-    const bool *held = applied->restrained_axis;
+    bool held[3];
+    for (int axis = 0; axis < 3; axis++)
+        held[axis] = applied->restrained_axis[axis] && !restraint->free_axis[axis];
     enter_boundary(ledger, restraint->atom, arm, dvec3_make(d.x * held[0], d.y * held[1], d.z * held[2]),
                    (struct spherical_wall){0, restraint->k * applied->restraint_scaling, applied->restraint_exponent});
 }
@@ -84,7 +86,7 @@ static void push_group(const struct ledger *ledger, const struct group *group, s
 static double enter_harmonic(const struct ledger *ledger, const struct bias *bias, double value)
 {
     double excess = value - bias->centre - bias->rate * (double)(ledger->step - bias->first_step);
-    if (bias->one_sided && excess * bias->rate > 0)
+    if (excess * bias->slack > 0)
         return 0;
     ledger->sums->energy[ENERGY_MISC] += bias->k * excess * excess / 2;
     return -bias->k * excess;
@@ -101,11 +103,16 @@ static void enter_pull(const struct ledger *ledger, const struct bias *bias)
     push_group(ledger, &group, dvec3_make(0, 0, 0), dvec3_add_scaled(along, -bias->transverse_k, across));
 }
 
-static void enter_distance_z(const struct ledger *ledger, const struct bias *bias)
+static void enter_distance(const struct ledger *ledger, const struct bias *bias)
 {
     struct group one = group_of(ledger, bias, 0), other = group_of(ledger, bias, 1);
     struct dvec3 direct = dvec3_sub(one.centre, other.centre), d = cell_nearest_image(ledger->cell, direct);
-    struct dvec3 force = dvec3_scale(bias->axis, enter_harmonic(ledger, bias, dvec3_dot(d, bias->axis)));
+    struct dvec3 along = bias->axis;
+    if (bias->kind == VARIABLE_DISTANCE) {
+        along = dvec3_add_scaled(d, -dvec3_dot(d, bias->axis), bias->axis);
+        along = dvec3_scale(along, 1 / dvec3_length(along));
+    }
+    struct dvec3 force = dvec3_scale(along, enter_harmonic(ledger, bias, dvec3_dot(d, along)));
     push_group(ledger, &one, dvec3_sub(d, direct), force);
     push_group(ledger, &other, dvec3_make(0, 0, 0), dvec3_scale(force, -1));
 }
@@ -146,13 +153,14 @@ static void best_rotation(const struct dvec3 *x, const struct dvec3 *y, int coun
     leading_eigenvector(matrix, quaternion);
 }
 
-static void centre_points(struct dvec3 *points, int count)
+/* Also scales each point by the root of its share, which makes a weighted fit a plain one. */
+static void centre_points(struct dvec3 *points, const double *share, int count)
 {
     struct dvec3 mean = {0, 0, 0};
     for (int i = 0; i < count; i++)
-        mean = dvec3_add_scaled(mean, 1.0 / count, points[i]);
+        mean = dvec3_add_scaled(mean, share[i], points[i]);
     for (int i = 0; i < count; i++)
-        points[i] = dvec3_sub(points[i], mean);
+        points[i] = dvec3_scale(dvec3_sub(points[i], mean), sqrt(share[i]));
 }
 
 static void enter_rmsd(const struct ledger *ledger, const struct bias *bias)
@@ -160,12 +168,16 @@ static void enter_rmsd(const struct ledger *ledger, const struct bias *bias)
     struct group group = group_of(ledger, bias, 0);
     TS_REQUIRE(group.size > 0);
     struct dvec3 x[group.size], y[group.size], misfit[group.size];
+    double share[group.size], total = 0;
+    for (int i = 0; i < group.size; i++)
+        total += group.members[i].weight;
     for (int i = 0; i < group.size; i++) {
+        share[i] = group.members[i].weight / total;
         x[i] = ledger->sums->positions[group.members[i].atom];
         y[i] = group.members[i].reference;
     }
-    centre_points(x, group.size);
-    centre_points(y, group.size);
+    centre_points(x, share, group.size);
+    centre_points(y, share, group.size);
     double q[4], squares = 0;
     best_rotation(x, y, group.size, q);
     struct dvec3 axis = dvec3_make(q[1], q[2], q[3]);
@@ -174,9 +186,10 @@ static void enter_rmsd(const struct ledger *ledger, const struct bias *bias)
         misfit[i] = dvec3_sub(x[i], dvec3_add_scaled(y[i], 2, turn));
         squares += dvec3_dot(misfit[i], misfit[i]);
     }
-    double rmsd = sqrt(squares / group.size), force = enter_harmonic(ledger, bias, rmsd);
+    double rmsd = sqrt(squares), force = enter_harmonic(ledger, bias, rmsd);
     for (int i = 0; i < group.size && rmsd > 0; i++)
-        ledger_force(ledger, group.members[i].atom, x[i], dvec3_scale(misfit[i], force / (group.size * rmsd)));
+        ledger_force(ledger, group.members[i].atom, dvec3_scale(x[i], 1 / sqrt(share[i])),
+                     dvec3_scale(misfit[i], force * sqrt(share[i]) / rmsd));
 }
 
 static void enter_bias(const struct ledger *ledger, const struct bias *bias)
@@ -185,8 +198,8 @@ static void enter_bias(const struct ledger *ledger, const struct bias *bias)
         return;
     if (bias->kind == VARIABLE_PULL)
         enter_pull(ledger, bias);
-    else if (bias->kind == VARIABLE_DISTANCE_Z)
-        enter_distance_z(ledger, bias);
+    else if (bias->kind != VARIABLE_RMSD)
+        enter_distance(ledger, bias);
     else
         enter_rmsd(ledger, bias);
 }

@@ -11,7 +11,9 @@ static double square(double x)
 static double bond_energy(const struct dvec3 *r, const void *parameters)
 {
     const struct bond *bond = parameters;
-    return bond->k * square(dvec3_length(dvec3_sub(r[1], r[0])) - bond->length);
+    double length = dvec3_length(dvec3_sub(r[1], r[0]));
+    return bond->k *
+           square(bond->quartic ? (square(length) - square(bond->length)) / (2 * bond->length) : length - bond->length);
 }
 
 static double spring_energy(const struct dvec3 *r, const void *parameters)

@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "base/units.h"
+#include "model/pair_tables.h"
 
 #include <stdlib.h>
 
@@ -51,8 +52,13 @@ static struct energy_slope switched_power(const struct nonbonded_physics *nonbon
     return (struct energy_slope){plain.energy * smooth, plain.slope * smooth + plain.energy * smooth_slope};
 }
 
-static struct energy_slope lennard_jones(const struct nonbonded_physics *nonbonded, struct lj_pair lj, double r)
+static struct energy_slope lennard_jones(const struct ledger *ledger, struct lj_pair lj, double r)
 {
+    const struct nonbonded_physics *nonbonded = &ledger->physics->nonbonded;
+    if (lj.table && r < nonbonded->cutoff) {
+        struct table_point point = pair_tables_at(ledger->topology, lj.table, r);
+        return scaled((struct energy_slope){point.energy, -point.force}, nonbonded->scaling);
+    }
     if (r >= nonbonded->cutoff || (lj.a == 0 && lj.b == 0))
         return (struct energy_slope){0, 0};
     struct energy_slope repulsion = scaled(switched_power(nonbonded, r, 12), lj.a * nonbonded->scaling);
@@ -115,7 +121,7 @@ static void visit_pair(const struct ledger *ledger, int i, int j, struct dvec3 d
     const struct nonbonded_physics *nonbonded = &ledger->physics->nonbonded;
     double r = dvec3_length(d), charges = charge_product(ledger, i, j);
     struct lj_pair lj = topology->lj[topology->atoms[i].lj_type * topology->lj_type_count + topology->atoms[j].lj_type];
-    ledger_radial(ledger, ENERGY_LJ, i, j, d, lennard_jones(nonbonded, lj, r));
+    ledger_radial(ledger, ENERGY_LJ, i, j, d, lennard_jones(ledger, lj, r));
     if (charges == 0)
         return;
     struct energy_slope whole = coulomb(nonbonded, r), smooth = smooth_part(walk->beta, r);
@@ -146,7 +152,7 @@ static void enter_special_pair(const struct ledger *ledger, const struct special
     const struct nonbonded_physics *nonbonded = &ledger->physics->nonbonded;
     struct dvec3 d = ledger_separation(ledger, i, j);
     double r = dvec3_length(d);
-    ledger_radial(ledger, ENERGY_LJ, i, j, d, lennard_jones(nonbonded, pair->lj, r));
+    ledger_radial(ledger, ENERGY_LJ, i, j, d, lennard_jones(ledger, pair->lj, r));
     ledger_radial(ledger, ENERGY_COULOMB, i, j, d,
                   scaled(coulomb(nonbonded, r), pair->coulomb_scale * charge_product(ledger, i, j)));
 }

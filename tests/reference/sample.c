@@ -192,7 +192,8 @@ static int add_group(struct sample *sample, int residue, uint64_t *random)
         if (system->topology.atoms[atom].residue != residue || system->topology.atoms[atom].element <= 1)
             continue;
         struct dvec3 r = dvec3_add_scaled(sample->frame.positions[atom], 0.8, sample_in_ball(random));
-        TS_APPEND(system->bias_members, system->bias_member_count, (struct bias_member){atom, {r.y, r.z + 3, r.x}});
+        TS_APPEND(system->bias_members, system->bias_member_count,
+                  (struct bias_member){atom, {r.y, r.z + 3, r.x}, 1 + atom % 3});
     }
     return system->bias_member_count - first;
 }
@@ -216,7 +217,10 @@ void sample_add_applied_forces(struct sample *sample)
             continue;
         struct dvec3 image = dvec3_add_scaled(positions[atom], index % 3 - 1, sample->frame.cell.edge[0]);
         TS_APPEND(system->restraints, system->restraint_count,
-                  (struct restraint){atom, 1 + index % 4, dvec3_add(image, sample_in_ball(&random))});
+                  (struct restraint){atom,
+                                     1 + index % 4,
+                                     dvec3_add(image, sample_in_ball(&random)),
+                                     {index % 5 == 1, false, index % 3 == 2}});
         TS_APPEND(system->constant_forces, system->constant_force_count,
                   (struct constant_force){atom, sample_in_ball(&random)});
     }
@@ -227,8 +231,11 @@ void sample_add_applied_forces(struct sample *sample)
     add_bias(sample, (struct bias){.kind = VARIABLE_DISTANCE_Z, .axis = axis, .k = 0.5, .centre = 1}, 0, 1, &random);
     add_bias(sample, (struct bias){.kind = VARIABLE_DISTANCE_Z, .point = positions[40], .axis = {0, 0, 1}, .k = 2}, 1,
              -1, &random);
-    add_bias(sample, (struct bias){.kind = VARIABLE_RMSD, .k = 40, .centre = 0.2, .rate = -1e-5, .one_sided = true}, 1,
-             -1, &random);
+    add_bias(sample, (struct bias){.kind = VARIABLE_RMSD, .k = 40, .centre = 0.2, .rate = -1e-5, .slack = -1}, 1, -1,
+             &random);
+    add_bias(sample, (struct bias){.kind = VARIABLE_DISTANCE, .k = 0.4, .centre = 2, .slack = -1}, 0, 1, &random);
+    add_bias(sample, (struct bias){.kind = VARIABLE_DISTANCE, .point = positions[40], .axis = axis, .k = 0.3}, 0, -1,
+             &random);
     struct applied_physics *applied = &sample->physics.applied;
     applied->restraint_scaling = 0.7;
     applied->constant_force_scaling = 1.3;

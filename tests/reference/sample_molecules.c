@@ -30,7 +30,7 @@ static struct lj_pair lj_between(int one, int other, double scale)
     bool fixed = (one == SODIUM && other == CHLORINE) || (one == CHLORINE && other == SODIUM);
     double sigma6 = pow((kinds[one].sigma + kinds[other].sigma) / 2 * (fixed ? 1.1 : 1), 6);
     double depth = 4 * scale * sqrt(kinds[one].epsilon * kinds[other].epsilon);
-    return (struct lj_pair){depth * sigma6 * sigma6, depth * sigma6};
+    return (struct lj_pair){depth * sigma6 * sigma6, depth * sigma6, 0};
 }
 
 void add_sample_tables(struct topology *topology)
@@ -74,7 +74,7 @@ static double distance(const struct molecule *molecule, int i, int j)
 static void add_bond(struct molecule *molecule, int i, int j)
 {
     struct topology *topology = &molecule->topology;
-    TS_APPEND(topology->bonds, topology->bond_count, (struct bond){{i, j}, 340, distance(molecule, i, j)});
+    TS_APPEND(topology->bonds, topology->bond_count, (struct bond){{i, j}, 340, distance(molecule, i, j), i % 3 == 1});
 }
 
 /* Bonds from one atom to another, not going back to `previous`. The molecules have no rings. */
@@ -116,7 +116,7 @@ static void add_angle(struct molecule *molecule, int i, int k)
     TS_APPEND(topology->angles, topology->angle_count,
               (struct angle){{i, j, k}, cosine, 50, acos((a * a + b * b - c * c) / (2 * a * b))});
     if (topology->atoms[j].lj_type == CARBON && topology->atoms[k].lj_type == HYDROGEN)
-        TS_APPEND(topology->urey_bradleys, topology->urey_bradley_count, (struct bond){{i, k}, 10, c});
+        TS_APPEND(topology->urey_bradleys, topology->urey_bradley_count, (struct bond){{i, k}, 10, c, false});
 }
 
 static void add_dihedrals(struct topology *topology, int i, int l)

@@ -163,7 +163,8 @@ static void rmsd_bias_ignores_rigid_motion(void **state)
     struct system *system = &sample.system;
     for (int atom = 0; atom < 6; atom++) {
         struct dvec3 r = sample.frame.positions[atom];
-        TS_APPEND(system->bias_members, system->bias_member_count, (struct bias_member){atom, {-r.y, r.z + 3, -r.x}});
+        TS_APPEND(system->bias_members, system->bias_member_count,
+                  (struct bias_member){atom, {-r.y, r.z + 3, -r.x}, 1});
     }
     TS_APPEND(system->biases, system->bias_count,
               (struct bias){.kind = VARIABLE_RMSD, .group_size = {6}, .k = 4, .centre = 1});

@@ -1,4 +1,5 @@
 #include "base/units.h"
+#include "model/pair_tables.h"
 #include "structure/fixtures.h"
 
 #include <string.h>
@@ -209,7 +210,8 @@ static void refuses_bad_parameters(void **state)
         {"-0.09", "0.09", "type C has a wrong sign"},
         {" 15.0\n", "\n", "a value of the map is \"NONBONDED\""},
         {"return", "stream other.str", "\"stream\" is not a section"},
-        {"HBOND", "NBTABLE\nSOD CL ions\nHBOND", "tabulated pairs are not supported"},
+        {"HBOND", "NBTABLE\nSOD CL ions\nHBOND", "the table ions, so turn on `tabulatedEnergies`"},
+        {"HBOND", "NBTABLE\nSOD CL\nHBOND", "2 types and the name of a table"},
     };
     struct topology topology;
     struct error error;
@@ -220,6 +222,51 @@ static void refuses_bad_parameters(void **state)
     assert_refused(read_with("small.psf", "small.xplor", usual, &topology, &error), &error, "set paraTypeXplor");
     assert_refused(read_with("small.psf", "small.str", (struct charmm_options){.xplor = true}, &topology, &error),
                    &error, "set paraTypeCharmm");
+}
+
+static bool read_tabulated(const char *tables, struct topology *topology, struct error *error)
+{
+    struct charmm_options options = usual;
+    options.parameter_paths = (const char *[]){"small.str", "tables.str"};
+    options.parameter_count = 2;
+    options.tables = (struct table_options){.path = tables, .cutoff = 4};
+    return charmm_read_topology("small.psf", &options, topology, error);
+}
+
+static void reads_tables(void **state)
+{
+    enum { CHLORINE = 4, HYDROGEN = 5, WATER_HYDROGEN = 8, SODIUM = 11 };
+    struct topology topology;
+    struct error error;
+    assert_ok(read_tabulated("tables.txt", &topology, &error), &error);
+    struct table_point bowl = pair_tables_at(&topology, lj_between(&topology, SODIUM, CHLORINE).table, 1.5);
+    assert_true(bowl.energy == 6.5 && bowl.force == 5);
+    int ramp = lj_between(&topology, CHLORINE, HYDROGEN).table;
+    assert_near(pair_tables_at(&topology, ramp, 0.5).energy, 3.5, 0);
+    assert_int_equal(find_special_pair(&topology, CHLORINE, HYDROGEN)->lj.table, ramp);
+    /* The two kinds of hydrogen differ in nothing else. */
+    assert_int_equal(lj_between(&topology, CHLORINE, WATER_HYDROGEN).table, 0);
+    topology_clear(&topology);
+}
+
+static void refuses_bad_tables(void **state)
+{
+    static const char *const cases[][3] = {
+        {"2 1.0 4.0", "2", "tables.txt:2: the file must start with the number of tables"},
+        {"2 1.0 4.0", "3 1.0 4.0", "declares 3 tables, but has fewer"},
+        {"2 1.0 4.0", "2 0.5 4.0", "tables.txt:14: the table ramp_with_a_long_name ends at 3 Å"},
+        {"Bowl", "dish", "the table bowl, which is not in"},
+        {"2.0  4.0 4.0", "0.5  4.0 4.0", "tables.txt:6: the distance is 0.5"},
+        {"2.0  4.0 4.0", "2.0  4,0 4,0", "the energy is \"4,0\""},
+        {"2.0  4.0 4.0", "2.0  4.0", "the force is missing"},
+        {"0.0 0.0\nEND", "0.0 0.0", "the table Bowl lacks its END"},
+    };
+    for (int i = 0; i < TS_COUNT(cases); i++) {
+        struct topology topology;
+        struct error error;
+        struct path path = edited(state, "tables.txt", cases[i][0], cases[i][1]);
+        assert_refused(read_tabulated(path.text, &topology, &error), &error, cases[i][2]);
+    }
 }
 
 int main(int argc, char **argv)
@@ -235,6 +282,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(lists_all_missing_parameters),
         cmocka_unit_test(refuses_bad_structures),
         cmocka_unit_test(refuses_bad_parameters),
+        cmocka_unit_test(reads_tables),
+        cmocka_unit_test(refuses_bad_tables),
     };
     return fixtures_run(argc, argv, tests, TS_COUNT(tests));
 }

@@ -35,7 +35,7 @@ static void rings_count_the_shortest_path_once(void **state)
                  {9, EXCLUDE_SCALED_1_4, 27, 9}};
     for (int i = 0; i < TS_COUNT(cases); i++) {
         struct topology topology = ring(cases[i].size);
-        exclusions_generate(&topology, cases[i].policy, 1, &(struct lj_pair){1, 1});
+        exclusions_generate(&topology, cases[i].policy, 1, &(struct lj_pair){1, 1, 0});
         assert_int_equal(topology.exclusion_count, cases[i].exclusions);
         assert_int_equal(topology.special_pair_count, cases[i].special_pairs);
         topology_clear(&topology);
@@ -47,7 +47,7 @@ static void sites_have_their_hosts_exclusions(void **state)
     struct topology topology = ring(9);
     add_atom(&topology, "LP", 0, 0);
     TS_APPEND(topology.sites, topology.site_count, (struct virtual_site){.site = 9, .hosts = {0, 1, 1}});
-    exclusions_generate(&topology, EXCLUDE_SCALED_1_4, 1, &(struct lj_pair){1, 1});
+    exclusions_generate(&topology, EXCLUDE_SCALED_1_4, 1, &(struct lj_pair){1, 1, 0});
     for (int atom = 1; atom < 9; atom++) {
         assert_int_equal(exclusions_contain(&topology, 9, atom), exclusions_contain(&topology, 0, atom));
         assert_int_equal(!find_special_pair(&topology, atom, 9), !find_special_pair(&topology, 0, atom));

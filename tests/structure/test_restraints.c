@@ -86,6 +86,58 @@ static void refuses_other_colvars(void **state)
     }
 }
 
+static bool read_walls(const char *path, struct system *system, struct error *error)
+{
+    struct colvars colvars = colvars_defaults();
+    *system = (struct system){0};
+    assert_ok(structure_read_atoms("small.psf", &system->topology, error), error);
+    bool ok = colvars_read(path, &colvars, system, error);
+    colvars_clear(&colvars);
+    return ok;
+}
+
+static void reads_walls_and_numbered_groups(void **state)
+{
+    struct system system;
+    struct error error;
+    assert_ok(read_walls("walls.col", &system, &error), &error);
+    const int atoms[] = {2, 0, 11, 4, 5, 7, 1};
+    assert_int_equal(system.bias_member_count, TS_COUNT(atoms));
+    for (int i = 0; i < TS_COUNT(atoms); i++)
+        assert_int_equal(system.bias_members[i].atom, atoms[i]);
+    const struct bias expected[] = {{.k = 40, .centre = 2, .slack = 1},
+                                    {.k = 10, .centre = 1, .slack = 1, .axis.y = 1},
+                                    {.k = 12, .centre = 8, .slack = -1},
+                                    {.k = 3, .centre = 4, .slack = -1, .axis.y = 1}};
+    assert_int_equal(system.bias_count, TS_COUNT(expected));
+    for (int i = 0; i < TS_COUNT(expected); i++) {
+        const struct bias *bias = &system.biases[i];
+        assert_true(bias->kind == VARIABLE_DISTANCE && bias->k == expected[i].k && bias->centre == expected[i].centre);
+        assert_true(bias->slack == expected[i].slack && dvec3_length(dvec3_sub(bias->axis, expected[i].axis)) == 0);
+    }
+    system_clear(&system);
+}
+
+static void refuses_bad_groups(void **state)
+{
+    static const char *const cases[][3] = {
+        {"atomNumbers 12", "atomNumbers 0", "walls.col:11: there is no atom 0"},
+        {"5-6", "5-13", "there is no atom 13"},
+        {"5-6", "6-5", "needs a rising range"},
+        {"OH2 1-1", "OH2 1-2", "only 1 have an atom OH2"},
+        {"psfSegID WAT", "", "its own word in psfSegID"},
+        {"atomNumbers 2", "", "main names no atom"},
+        {"8 4", "8", "a wall is missing"},
+    };
+    for (int i = 0; i < TS_COUNT(cases); i++) {
+        struct system system;
+        struct error error;
+        struct path path = edited(state, "walls.col", cases[i][0], cases[i][1]);
+        assert_refused(read_walls(path.text, &system, &error), &error, cases[i][2]);
+        system_clear(&system);
+    }
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -93,6 +145,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(refuses_bad_extra_bonds),
         cmocka_unit_test(reads_colvars),
         cmocka_unit_test(refuses_other_colvars),
+        cmocka_unit_test(reads_walls_and_numbered_groups),
+        cmocka_unit_test(refuses_bad_groups),
     };
     return fixtures_run(argc, argv, tests, TS_COUNT(tests));
 }

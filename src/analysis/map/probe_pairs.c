@@ -12,7 +12,7 @@
 static struct lj_pair combine(struct well one, struct well other)
 {
     double depth = one.root_depth * other.root_depth, sixth = pow(one.radius + other.radius, 6);
-    return (struct lj_pair){depth * sixth * sixth, 2 * depth * sixth};
+    return (struct lj_pair){depth * sixth * sixth, 2 * depth * sixth, 0};
 }
 
 static bool read_parameter_file(const char *path, struct parameter_set *set, struct error *error)
@@ -62,7 +62,8 @@ static bool pair_from_files(struct parameter_set *set, const struct parameter *e
         return false;
     const char *types[] = {entry->key.types[0], own->key.types[0]};
     const struct parameter *fix = parameters_match(set, PARAMETER_LJ_PAIR, types);
-    *pair = fix ? (struct lj_pair){fix->values[0], fix->values[1]} : combine(well_of_entry(entry), well_of_entry(own));
+    *pair =
+        fix ? (struct lj_pair){fix->values[0], fix->values[1], 0} : combine(well_of_entry(entry), well_of_entry(own));
     return true;
 }
 

@@ -243,9 +243,9 @@ struct lj_pair top_convert_lj(const struct force_field *force_field, const doubl
 {
     double nm6 = pow(ANGSTROMS_PER_NM, 6);
     if (force_field->combination_rule == 1)
-        return (struct lj_pair){values[1] * nm6 * nm6 / KJ_PER_KCAL, values[0] * nm6 / KJ_PER_KCAL};
+        return (struct lj_pair){values[1] * nm6 * nm6 / KJ_PER_KCAL, values[0] * nm6 / KJ_PER_KCAL, 0};
     double sigma6 = pow(values[0], 6) * nm6, depth = 4 * values[1] / KJ_PER_KCAL;
-    return (struct lj_pair){depth * sigma6 * sigma6, values[0] < 0 ? 0 : depth * sigma6};
+    return (struct lj_pair){depth * sigma6 * sigma6, values[0] < 0 ? 0 : depth * sigma6, 0};
 }
 
 struct lj_pair top_lj(const struct force_field *force_field, int one, int other)

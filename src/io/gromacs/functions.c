@@ -15,7 +15,7 @@ static struct topology *molecule_of(struct top *top)
 static struct bond harmonic(int one, int other, double length, double k)
 {
     return (struct bond){
-        {one, other}, k / (2 * KJ_PER_KCAL * ANGSTROMS_PER_NM * ANGSTROMS_PER_NM), length * ANGSTROMS_PER_NM};
+        {one, other}, k / (2 * KJ_PER_KCAL * ANGSTROMS_PER_NM * ANGSTROMS_PER_NM), length * ANGSTROMS_PER_NM, false};
 }
 
 static void add_link(struct top *top, const struct term *term)
@@ -29,6 +29,30 @@ static bool add_bond(struct top *top, const struct term *term, struct error *err
     struct topology *molecule = molecule_of(top);
     TS_APPEND(molecule->bonds, molecule->bond_count, harmonic(term->atoms[0], term->atoms[1], term->p[0], term->p[1]));
     add_link(top, term);
+    return true;
+}
+
+/* GROMOS: k (r^2 - length^2)^2 / 4 */
+static bool add_quartic_bond(struct top *top, const struct term *term, struct error *error)
+{
+    struct topology *molecule = molecule_of(top);
+    double length = term->p[0];
+    if (length <= 0)
+        return text_fail(top->source.text, error, "the bond's length is %g nm, but must be positive", length);
+    struct bond bond = harmonic(term->atoms[0], term->atoms[1], length, 2 * term->p[1] * length * length);
+    bond.quartic = true;
+    TS_APPEND(molecule->bonds, molecule->bond_count, bond);
+    add_link(top, term);
+    return true;
+}
+
+static bool add_tether(struct top *top, const struct term *term, struct error *error)
+{
+    struct topology *molecule = molecule_of(top);
+    struct tether tether = {.atom = term->atoms[0]};
+    for (int axis = 0; axis < 3; axis++)
+        tether.k[axis] = harmonic(0, 0, 0, term->p[axis]).k;
+    TS_APPEND(molecule->tethers, molecule->tether_count, tether);
     return true;
 }
 
@@ -251,6 +275,7 @@ static bool add_site_at_angle(struct top *top, const struct term *term, struct e
 
 static const struct function functions[] = {
     {BONDS, 1, 2, 1, add_bond},
+    {BONDS, 2, 2, 2, add_quartic_bond},
     {BONDS, 5, 0, 0, add_bond},
     {BONDS, 6, 2, 6, add_spring},
     {PAIRS, 1, 2, 1, add_pair},
@@ -275,6 +300,7 @@ static const struct function functions[] = {
     {SITES_3, 2, 2, 0, add_site_at_distance},
     {SITES_3, 3, 2, 0, add_site_at_angle},
     {SITES_3, 4, 3, 0, add_linear_site},
+    {TETHERS, 1, 3, 0, add_tether},
     {PLAIN_PAIRS, 1, 2, 1, NULL},
 };
 
@@ -282,7 +308,7 @@ int top_interaction_atom_count(enum interaction interaction)
 {
     static const int counts[] = {
         [BONDS] = 2, [PAIRS] = 2,   [ANGLES] = 3,  [DIHEDRALS] = 4, [CONSTRAINTS] = 2, [SETTLES] = 1,
-        [CMAPS] = 5, [SITES_1] = 2, [SITES_2] = 3, [SITES_3] = 4,   [PLAIN_PAIRS] = 2};
+        [CMAPS] = 5, [SITES_1] = 2, [SITES_2] = 3, [SITES_3] = 4,   [TETHERS] = 1,     [PLAIN_PAIRS] = 2};
     return counts[interaction];
 }
 

@@ -9,8 +9,9 @@
 #define ANGSTROMS_PER_NM 10.0
 
 /* A .top file with all that it includes. The topology is complete: exclusions, 1-4 pairs and their scaling, and the
-   combination rule come from the file, whatever the deck says. No macro is predefined. */
-bool gromacs_read_top(const char *path, struct topology *topology, struct error *error);
+   combination rule come from the file, whatever the deck says. `macros` is NULL, or words NAME and NAME=VALUE, each
+   with or without -D. */
+bool gromacs_read_top(const char *path, const char *macros, struct topology *topology, struct error *error);
 
 /* The first frame of a .gro file: positions, cell, and velocities if it has them. `names` may be NULL; otherwise it
    gets atoms with names and residues, but no masses, charges or elements. */

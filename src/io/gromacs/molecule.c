@@ -119,7 +119,7 @@ static void generate_pair(struct top *top, const struct term *term, const int *t
     TS_APPEND(molecule->special_pairs, molecule->special_pair_count,
               (struct special_pair){{term->atoms[0], term->atoms[1]},
                                     force_field->coulomb_14_scale,
-                                    {lj.a * force_field->lj_14_scale, lj.b * force_field->lj_14_scale}});
+                                    {lj.a * force_field->lj_14_scale, lj.b * force_field->lj_14_scale, 0}});
 }
 
 static bool add_term_by_types(struct top *top, struct term term, struct error *error)

@@ -238,9 +238,18 @@ const char *source_word(const struct source *source, int index)
     return index < source->word_count ? source->words[index] : NULL;
 }
 
-bool source_open(struct source *source, const char *path, struct error *error)
+bool source_open(struct source *source, const char *path, const char *macros, struct error *error)
 {
-    *source = (struct source){.depth = -1};
+    *source = (struct source){.depth = -1, .predefined = memory_format("%s", macros ? macros : "")};
+    char *cursor = source->predefined;
+    for (char *word = text_word(&cursor); word; word = text_word(&cursor)) {
+        char *name = word + (text_starts_with(word, "-D") ? 2 : 0), *body = name + strcspn(name, "=");
+        if (body == name || *name == '-')
+            return error_set(error, "`%.60s` defines no macro; write NAME or NAME=VALUE", word);
+        if (*body)
+            *body++ = '\0';
+        define(source, name, body);
+    }
     return enter_file(source, path, error);
 }
 
@@ -253,6 +262,7 @@ void source_close(struct source *source)
     for (int i = 0; i < source->macro_count; i++)
         free(source->macros[i].words);
     name_table_clear(&source->macro_names);
+    free(source->predefined);
     free(source->finished);
     free(source->macros);
     free(source->conditions);

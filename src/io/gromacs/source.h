@@ -15,7 +15,8 @@ struct source {
         struct text text;
         int conditions_outside;
     } files[INCLUDE_DEPTH_LIMIT + 1];
-    int depth; /* Of the current file; -1 after the end. */
+    int depth;        /* Of the current file; -1 after the end. */
+    char *predefined; /* The words of the macros that no file defines. */
     struct text *finished;
     struct macro *macros;
     struct condition *conditions;
@@ -24,7 +25,7 @@ struct source {
 };
 
 /* Call source_close whether or not this succeeds. */
-bool source_open(struct source *source, const char *path, struct error *error);
+bool source_open(struct source *source, const char *path, const char *macros, struct error *error);
 void source_close(struct source *source);
 
 /* After the last statement, there are no words. A directive is the word "[" and its name. */

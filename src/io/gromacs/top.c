@@ -120,11 +120,11 @@ static const struct directive {
     {"virtual_sites3", PART_MOLECULES, top_read_term, .interaction = SITES_3},
     {"dummies2", PART_MOLECULES, top_read_term, .interaction = SITES_2},
     {"dummies3", PART_MOLECULES, top_read_term, .interaction = SITES_3},
+    {"position_restraints", PART_MOLECULES, top_read_term, .interaction = TETHERS},
     {"virtual_sitesn", PART_MOLECULES, .read = top_read_centre_site},
     {"exclusions", PART_MOLECULES, .read = top_read_exclusions},
     {"system", PART_SYSTEM, .read = ignore},
     {"molecules", PART_SYSTEM, .read = read_molecules},
-    {"position_restraints", .remedy = "Leave its macro (often POSRES) undefined, and use the deck's `constraints on`"},
     {"distance_restraints", .remedy = USE_EXTRA_BONDS},
     {"angle_restraints", .remedy = USE_EXTRA_BONDS},
     {"dihedral_restraints", .remedy = USE_EXTRA_BONDS},
@@ -230,11 +230,11 @@ static void tabulate_lj(const struct force_field *force_field, struct topology *
     free(type_of_row);
 }
 
-bool gromacs_read_top(const char *path, struct topology *topology, struct error *error)
+bool gromacs_read_top(const char *path, const char *macros, struct topology *topology, struct error *error)
 {
     *topology = (struct topology){0};
     struct top top = {.system = topology};
-    bool ok = source_open(&top.source, path, error) && read_statements(&top, error);
+    bool ok = source_open(&top.source, path, macros, error) && read_statements(&top, error);
     if (ok)
         tabulate_lj(&top.force_field, topology);
     else

@@ -18,6 +18,7 @@ enum interaction {
     SITES_1,
     SITES_2,
     SITES_3,
+    TETHERS,
     PLAIN_PAIRS
 };
 

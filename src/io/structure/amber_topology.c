@@ -101,7 +101,7 @@ static struct lj_pair *read_lj(const struct prmtop *prmtop, const char *a_flag, 
         }
         /* A negative entry points to a 10-12 term, and those are all zero. */
         if (index->ints[i] > 0)
-            lj[i] = (struct lj_pair){a->reals[index->ints[i] - 1], b->reals[index->ints[i] - 1]};
+            lj[i] = (struct lj_pair){a->reals[index->ints[i] - 1], b->reals[index->ints[i] - 1], 0};
     }
     return lj;
 }
@@ -151,7 +151,7 @@ static void complete_special_pairs(struct topology *topology, const int *next_si
                 struct lj_pair lj =
                     lj_14[topology->atoms[i].lj_type * topology->lj_type_count + topology->atoms[j].lj_type];
                 TS_APPEND(topology->special_pairs, topology->special_pair_count,
-                          (struct special_pair){{i, j}, pair.coulomb_scale, {lj.a * pair.lj.a, lj.b * pair.lj.b}});
+                          (struct special_pair){{i, j}, pair.coulomb_scale, {lj.a * pair.lj.a, lj.b * pair.lj.b, 0}});
             }
     }
     free(listed);

@@ -91,7 +91,7 @@ static bool read_atoms(struct text *text, struct topology *topology, struct erro
     case FORMAT_PDB:
         return read_pdb(text, topology, NULL, error);
     case FORMAT_TOP:
-        return gromacs_read_top(text->path, topology, error);
+        return gromacs_read_top(text->path, NULL, topology, error);
     case FORMAT_GRO:
         return read_gro_atoms(text->path, topology, error);
     default:

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -65,6 +66,7 @@ void blocks_clear(struct block_entry *block)
     for (int i = 0; i < block->entry_count; i++)
         blocks_clear(&block->entries[i]);
     free(block->entries);
+    free(block->joined);
     *block = (struct block_entry){0};
 }
 
@@ -76,4 +78,19 @@ struct block_entry *blocks_take(struct block_entry *block, const char *keyword)
             return &block->entries[i];
         }
     return NULL;
+}
+
+struct block_entry *blocks_take_value(struct block_entry *block, const char *keyword)
+{
+    struct block_entry *entry = blocks_take(block, keyword);
+    if (!entry || entry->value)
+        return entry;
+    size_t size = 1;
+    for (const struct block_entry *line = entry->entries; line < entry->entries + entry->entry_count; line++)
+        size += strlen(line->keyword) + strlen(line->value ? line->value : "{}") + 2;
+    char *end = entry->joined = TS_NEW(char, size);
+    for (const struct block_entry *line = entry->entries; line < entry->entries + entry->entry_count; line++)
+        end += sprintf(end, "%s %s ", line->keyword, line->value ? line->value : "{}");
+    entry->value = text_trim(entry->joined);
+    return entry;
 }

@@ -9,6 +9,7 @@ struct block_entry {
     int line_number;
     struct block_entry *entries;
     int entry_count;
+    char *joined; /* Holds a value that stood in braces. */
     bool taken;
 };
 
@@ -18,3 +19,6 @@ void blocks_clear(struct block_entry *block);
 
 /* The first entry with this keyword, in any case, that has not been taken yet; NULL if there is none. */
 struct block_entry *blocks_take(struct block_entry *block, const char *keyword);
+
+/* The same for a keyword with a value, which may stand in braces and span lines. The entry's value is never NULL. */
+struct block_entry *blocks_take_value(struct block_entry *block, const char *keyword);

@@ -4,8 +4,10 @@
 #include "io/structure/parameters.h"
 #include "io/structure/psf.h"
 #include "io/structure/structure.h"
+#include "io/structure/table_file.h"
 #include "io/structure/terms.h"
 #include "model/lj_types.h"
+#include "model/pair_tables.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,6 +17,7 @@ struct builder {
     const struct charmm_options *options;
     struct parameter_set parameters;
     struct parameter_set missing; /* So that each is listed once. */
+    struct table_file tables;
     struct error missing_list;
     int missing_count, unlisted_count;
     struct topology *topology;
@@ -102,7 +105,7 @@ static void add_angles(struct builder *builder, const struct psf_rows *rows)
                       (struct angle){{atoms[0], atoms[1], atoms[2]}, false, values[0], values[1] * RADIANS_PER_DEGREE});
         if (values[2] != 0)
             TS_APPEND(topology->urey_bradleys, topology->urey_bradley_count,
-                      (struct bond){{atoms[0], atoms[2]}, values[2], values[3]});
+                      (struct bond){{atoms[0], atoms[2]}, values[2], values[3], false});
     }
 }
 
@@ -164,7 +167,22 @@ static struct lj_pair combine(const double *one, const double *other, bool geome
 {
     double depth = sqrt(one[0] * other[0]), distance = geometric ? sqrt(one[1] * other[1]) : (one[1] + other[1]) / 2;
     double sixth = pow(distance, 6);
-    return (struct lj_pair){depth * sixth * sixth, 2 * depth * sixth};
+    return (struct lj_pair){depth * sixth * sixth, 2 * depth * sixth, 0};
+}
+
+static bool tabulate_pair(struct builder *builder, const struct parameter *entry, struct lj_pair pairs[2])
+{
+    const struct table_options *options = &builder->options->tables;
+    struct named_table *table = table_file_find(&builder->tables, entry->table);
+    if (!table)
+        return error_set(builder->error, "NBTABLE gives the types %s and %s the table %.60s, %s%s", entry->key.types[0],
+                         entry->key.types[1], entry->table,
+                         options->path ? "which is not in " : "so turn on `tabulatedEnergies`",
+                         options->path ? options->path : "");
+    if (!table->number)
+        table->number = pair_tables_add(builder->topology, table->points, table->count, options->cubic);
+    pairs[0] = pairs[1] = (struct lj_pair){.table = table->number};
+    return true;
 }
 
 /* `pairs` gets the ordinary parameters and those for 1-4 pairs. */
@@ -172,11 +190,9 @@ static bool pair_parameters(struct builder *builder, const struct parameter *one
                             struct lj_pair pairs[2])
 {
     const char *names[] = {one->key.types[0], other->key.types[0]};
-    if (parameters_match(&builder->parameters, PARAMETER_TABLE, names))
-        return error_set(builder->error,
-                         "the parameter files ask for a table (NBTABLE) between the types %s and %s; "
-                         "tabulated pairs are not supported",
-                         names[0], names[1]);
+    const struct parameter *tabulated = parameters_match(&builder->parameters, PARAMETER_TABLE, names);
+    if (tabulated)
+        return tabulate_pair(builder, tabulated, pairs);
     const struct parameter *fix = parameters_match(&builder->parameters, PARAMETER_LJ_PAIR, names);
     for (int i = 0; i < 2; i++) {
         if (one->values[2 * i] < 0 || one->values[2 * i + 1] < 0)
@@ -184,7 +200,7 @@ static bool pair_parameters(struct builder *builder, const struct parameter *one
                 builder->error,
                 "the nonbonded entry of type %s has a wrong sign; epsilon must be %s and the radius positive", names[0],
                 builder->options->xplor ? "positive" : "negative");
-        pairs[i] = fix ? (struct lj_pair){fix->values[2 * i], fix->values[2 * i + 1]}
+        pairs[i] = fix ? (struct lj_pair){fix->values[2 * i], fix->values[2 * i + 1], 0}
                        : combine(one->values + 2 * i, other->values + 2 * i, builder->options->geometric_sigma);
     }
     return true;
@@ -260,7 +276,8 @@ static bool read_parameters(struct builder *builder)
                                                                                           builder->error);
         text_close(&text);
     }
-    return ok;
+    const struct table_options *tables = &builder->options->tables;
+    return ok && (!tables->path || table_file_read(tables, &builder->tables, builder->error));
 }
 
 static void write_warning(const struct builder *builder, const struct psf *psf, struct error *warning)
@@ -293,5 +310,6 @@ bool charmm_read_topology(const char *psf_path, const struct charmm_options *opt
     psf_clear(&psf);
     parameters_clear(&builder.parameters);
     parameters_clear(&builder.missing);
+    table_file_clear(&builder.tables);
     return ok;
 }

@@ -137,6 +137,7 @@ bool parameters_define(struct parameter_set *set, const struct text *text, enum 
 static void destroy(void *entry)
 {
     free(((struct parameter *)entry)->values);
+    free(((struct parameter *)entry)->table);
     free(entry);
 }
 

@@ -13,7 +13,7 @@ enum parameter_kind {
     PARAMETER_CMAP,        /* The grid. */
     PARAMETER_LJ,          /* The well's depth and distance; the same for 1-4 pairs. */
     PARAMETER_LJ_PAIR,     /* a, b; the same for 1-4 pairs. */
-    PARAMETER_TABLE,       /* None: the pair of types is named in an NBTABLE section. */
+    PARAMETER_TABLE,       /* None: an NBTABLE section names a table for the pair of types. */
     PARAMETER_TYPE_NUMBER, /* None: the key is the number of a MASS record. */
 };
 
@@ -27,6 +27,7 @@ struct parameter {
     double *values;
     int value_count;
     char type[NAME_SIZE]; /* What a type number stands for; empty if the files disagree. */
+    char *table;          /* The name of a table. */
     int index;            /* Free for the caller; starts at -1. */
 };
 

@@ -126,6 +126,19 @@ static bool define(struct reader *reader, const double *numbers, int count)
     return parameters_define(reader->set, reader->text, kind, reader->words, values, value_count, reader->error);
 }
 
+static bool parse_table_entry(struct reader *reader)
+{
+    char **words = reader->words;
+    if (reader->word_count < 3)
+        return text_fail(reader->text, reader->error, "an NBTABLE entry needs %s", reader->section->form);
+    if (!parameters_define(reader->set, reader->text, PARAMETER_TABLE, words, NULL, 0, reader->error))
+        return false;
+    struct parameter *entry = parameters_entry(reader->set, PARAMETER_TABLE, (const char *const *)words);
+    free(entry->table);
+    entry->table = memory_format("%s", words[2]);
+    return true;
+}
+
 /* Words after the numbers are a remark that lacks its "!". */
 static bool parse_entry(struct reader *reader)
 {
@@ -200,7 +213,7 @@ static bool parse_line(struct reader *reader, bool ends_in_dash)
         return true;
     reader->continued = false;
     if (reader->state == IN_ENTRIES)
-        return parse_entry(reader);
+        return reader->section->kind == PARAMETER_TABLE ? parse_table_entry(reader) : parse_entry(reader);
     return text_fail(
         reader->text, reader->error,
         "\"%.40s\" is not a section or a supported command of a CHARMM parameter file. Give each streamed file "

@@ -241,16 +241,26 @@ bool pdb_read(const char *path, struct pdb *pdb, struct error *error)
     return read_file(path, 0, pdb, error);
 }
 
-bool pdb_read_matching(const char *path, int atom_count, struct pdb *pdb, struct error *error)
+static bool read_counted(const char *path, int fewest, int atom_count, struct pdb *pdb, struct error *error)
 {
     if (!read_file(path, atom_count, pdb, error))
         return false;
-    if (pdb->topology.atom_count == atom_count)
+    if (pdb->topology.atom_count >= fewest && pdb->topology.atom_count <= atom_count)
         return true;
     error_set(error, "%s has %d atoms, but the structure has %d; it must list the same atoms in the same order", path,
               pdb->topology.atom_count, atom_count);
     pdb_clear(pdb);
     return false;
+}
+
+bool pdb_read_matching(const char *path, int atom_count, struct pdb *pdb, struct error *error)
+{
+    return read_counted(path, atom_count, atom_count, pdb, error);
+}
+
+bool pdb_read_leading(const char *path, int atom_count, struct pdb *pdb, struct error *error)
+{
+    return read_counted(path, 0, atom_count, pdb, error);
 }
 
 void pdb_copy_marks(const struct topology *of_pdb, struct topology *topology)

@@ -71,7 +71,7 @@ static double parameter(const struct reader *reader, const struct row *row, int 
 
 static struct bond bond_of(const struct reader *reader, const struct row *row)
 {
-    return (struct bond){{row->atoms[0], row->atoms[1]}, parameter(reader, row, 0), parameter(reader, row, 1)};
+    return (struct bond){{row->atoms[0], row->atoms[1]}, parameter(reader, row, 0), parameter(reader, row, 1), false};
 }
 
 static void add_bond(struct reader *reader, const struct row *row)
@@ -125,7 +125,7 @@ static void add_dihedral(struct reader *reader, const struct row *row)
     double coulomb = pair_factor(reader, row, 3, reader->options->coulomb_scale);
     double lj = pair_factor(reader, row, 4, 1 / reader->options->lj_divisor);
     TS_APPEND(topology->special_pairs, topology->special_pair_count,
-              (struct special_pair){{atoms[0], atoms[3]}, coulomb, {lj, lj}});
+              (struct special_pair){{atoms[0], atoms[3]}, coulomb, {lj, lj, 0}});
 }
 
 static void add_improper(struct reader *reader, const struct row *row)

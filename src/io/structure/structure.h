@@ -32,14 +32,22 @@ bool amber_read_coordinates(const char *path, struct frame *frame, struct error 
 
 /* CHARMM and X-PLOR */
 
+/* tabulatedEnergies; off without a path. */
+struct table_options {
+    const char *path;
+    bool cubic;
+    double cutoff; /* Which the tables must reach. */
+};
+
 struct charmm_options {
     const char *const *parameter_paths;
     int parameter_count;
     bool xplor; /* The syntax of the parameter files. */
     enum exclusion_policy exclude;
-    double coulomb_scale;  /* Of 1-4 pairs. */
-    bool geometric_sigma;  /* vdwGeometricSigma */
-    bool four_site_water;  /* waterModel tip4 */
+    double coulomb_scale; /* Of 1-4 pairs. */
+    bool geometric_sigma; /* vdwGeometricSigma */
+    bool four_site_water; /* waterModel tip4 */
+    struct table_options tables;
     struct error *warning; /* If not NULL, gets one message on parameters that were replaced, or an empty one. */
 };
 
@@ -58,6 +66,9 @@ bool pdb_read(const char *path, struct pdb *pdb, struct error *error);
 
 /* Also fails unless the file has this many atoms. */
 bool pdb_read_matching(const char *path, int atom_count, struct pdb *pdb, struct error *error);
+
+/* Also fails if the file has more atoms than this. It may end early, as a target without solvent does. */
+bool pdb_read_leading(const char *path, int atom_count, struct pdb *pdb, struct error *error);
 void pdb_clear(struct pdb *pdb);
 
 /* For a PDB file that gives the coordinates of a topology with as many atoms. Chains stay those of the topology. */
