@@ -1,121 +1,135 @@
 #include "base/memory.h"
-#include "cli/command.h"
+#include "cli/bench.h"
+#include "cli/placement.h"
+#include "device/gpu_facts.h"
+#include "device/node.h"
 
-#include <omp.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { LINE_SIZE = 512, LARGE_BYTES = 1 << 26, LARGE_REPEATS = 8, SMALL_BYTES = 1 << 10, SMALL_REPEATS = 200 };
-
 static const struct command_option options[] = {
-    {"--bench", NULL, "Measure copies in the device's memory, to a GPU, and between ranks"},
+    {"--bench", NULL, "Measure arithmetic, memory, transfers to a GPU, reading from disk, and messages between ranks"},
+    {"--folder", "FOLDER", "Where each rank puts the 64 MB that it reads (default: TMPDIR, or /tmp)"},
     {0},
 };
 
-/* In GB/s. The first copy is not timed, as it maps the pages. */
-static double copy_speed(struct device *device, void *to, const void *from)
+static void describe_gpu(const struct node *node, int gpu, FILE *lines)
 {
-    double start = 0;
-    for (int repeat = -1; repeat < LARGE_REPEATS; repeat++) {
-        device_copy(device, to, from, LARGE_BYTES);
-        device_wait(device);
-        if (repeat < 0)
-            start = omp_get_wtime();
-    }
-    return 1e-9 * LARGE_BYTES * LARGE_REPEATS / (omp_get_wtime() - start);
+    const struct gpu_facts facts = gpu_facts_of(gpu);
+    const struct gpu_site site = node_gpu_site(node, gpu);
+    char *near = node_list_cores(&site.near);
+    fprintf(lines, "GPU %d: %s, compute capability %d.%d, %d multiprocessors at %d MHz\n", gpu, facts.name, facts.major,
+            facts.minor, facts.multiprocessors, facts.megahertz);
+    fprintf(lines, "    Memory            %.1f GiB%s, at most %.0f GB/s; %zu MiB of L2 cache\n",
+            (double)facts.memory_bytes / (1 << 30), facts.corrects_errors ? " with ECC" : "",
+            1e-9 * facts.peak_bandwidth, facts.cache_bytes >> 20);
+    fprintf(lines, "    Place             PCI %s, near %s%s\n", site.address, *near ? "cores " : "no known core", near);
+    free(near);
 }
 
-/* The seconds in which each rank sends a message to the next. */
-static double ring_time(struct comm *comm, void *to, void *from, int bytes, int repeats)
+static void describe_links(int gpus, FILE *lines)
 {
-    int size = comm_size(comm), next = (comm_rank(comm) + 1) % size, previous = int_wrap(comm_rank(comm) - 1, size);
-    int32_t *sent = TS_NEW(int32_t, size + 1), *received = TS_NEW(int32_t, size + 1);
-    for (int rank = 0; rank <= size; rank++) {
-        sent[rank] = rank > next ? bytes : 0;
-        received[rank] = rank > previous ? bytes : 0;
+    static const char *const names[] = {[GPU_LINK_NONE] = "none",
+                                        [GPU_LINK_PCIE] = "PCIe",
+                                        [GPU_LINK_NVLINK] = "NVLink",
+                                        [GPU_LINK_UNKNOWN] = "peer",
+                                        [GPU_LINK_SELF] = "-"};
+    enum gpu_link *links = gpu_links(gpus);
+    fprintf(lines, "Peer access\n    from \\ to");
+    for (int to = 0; to < gpus; to++)
+        fprintf(lines, " %7d", to);
+    for (int from = 0; from < gpus; from++) {
+        fprintf(lines, "\n    %-9d", from);
+        for (int to = 0; to < gpus; to++)
+            fprintf(lines, " %7s", names[links[from * gpus + to]]);
     }
-    double start = 0;
-    for (int repeat = -1; repeat < repeats; repeat++) {
-        comm_exchange(comm, (struct comm_parcels){from, sent}, (struct comm_parcels){to, received}, 1);
-        if (repeat < 0)
-            start = omp_get_wtime();
-    }
-    free(sent);
-    free(received);
-    return (omp_get_wtime() - start) / repeats;
+    fputc('\n', lines);
+    free(links);
 }
 
-static void measure(struct comm *comm, struct device *device, FILE *line)
+static void describe_node(const struct device *device, const char *host, FILE *lines)
 {
-    char *near = device_allocate(device, 2, LARGE_BYTES),
-         *host = device_allocate_pinned(device, 2 * (size_t)LARGE_BYTES);
-    fprintf(line, "; copies %.1f GB/s", copy_speed(device, near + LARGE_BYTES, near));
+    struct node node = node_open();
+    const struct node_counts counts = node_count(&node);
+    const int gpus = device_gpu_count();
+    fprintf(lines, "Node %s\nCores: %d, with %s kernels; physical cores: %d, sockets: %d, memory nodes: %d\n", host,
+            counts.cores, isa_name(device->isa), counts.physical_cores, counts.sockets, counts.memories);
+    if (node.quota > 0)
+        fprintf(lines, "The container allows the time of %d\n", node.quota);
+    fprintf(lines, "GPUs: %d\n", gpus);
+    for (int gpu = 0; gpu < gpus; gpu++)
+        describe_gpu(&node, gpu, lines);
+    if (gpus > 0)
+        describe_links(gpus, lines);
+    node_close(&node);
+}
+
+static void describe_mpi(const struct comm *comm, FILE *lines)
+{
+    char *library = comm_library_name();
+    fprintf(lines, "MPI: %s\nMPI can send from GPU memory: %s\n", library, comm_cuda_support(comm));
+    free(library);
+}
+
+static void describe_rank(const struct invocation *invocation, const char *host, FILE *lines)
+{
+    const struct device *device = invocation->device;
+    char *seat = placement_describe(&invocation->seat);
+    fprintf(lines, "Rank %d on %s: ", comm_rank(invocation->comm), host);
     if (device->is_gpu)
-        fprintf(line, ", from the host %.1f GB/s", copy_speed(device, near, host));
-    if (comm_size(comm) > 1) {
-        char *buffer = comm_is_cuda_aware(comm) ? near : host;
-        double small = ring_time(comm, buffer + LARGE_BYTES, buffer, SMALL_BYTES, SMALL_REPEATS);
-        double large = ring_time(comm, buffer + LARGE_BYTES, buffer, LARGE_BYTES, LARGE_REPEATS);
-        fprintf(line, "; to the next rank %.1f us for 1 kB, %.1f GB/s", 1e6 * small, 1e-9 * LARGE_BYTES / large);
-    }
-    device_free(device, near);
-    device_free_pinned(device, host);
+        fprintf(lines, "GPU %d, ", device->gpu);
+    fprintf(lines, "%s; %s\n", device->name, seat);
+    free(seat);
 }
 
-static void print_in_rank_order(struct comm *comm, char line[LINE_SIZE])
+static void print_in_rank_order(struct comm *comm, char *text, size_t length)
 {
-    int size = comm_size(comm);
-    if (size == 1) {
-        puts(line);
-        return;
-    }
-    int32_t *sent = TS_NEW(int32_t, size + 1), *received = TS_NEW(int32_t, size + 1);
-    char *lines = memory_allocate(size, LINE_SIZE);
-    for (int rank = 1; rank <= size; rank++) {
-        sent[rank] = 1;
-        received[rank] = comm_rank(comm) == ROOT ? rank : 0;
-    }
-    comm_exchange(comm, (struct comm_parcels){line, sent}, (struct comm_parcels){lines, received}, LINE_SIZE);
-    for (int rank = 0; rank < received[size]; rank++)
-        puts(lines + (size_t)rank * LINE_SIZE);
-    free(sent);
-    free(received);
-    free(lines);
+    int32_t *first = TS_NEW(int32_t, comm_size(comm) + 1);
+    for (int rank = ROOT + 1; rank <= comm_size(comm); rank++)
+        first[rank] = (int32_t)length;
+    int count = 0;
+    char *all = comm_deliver(comm, (struct comm_parcels){text, first}, 1, &count);
+    fwrite(all, 1, count, stdout);
+    free(all);
+    free(first);
+}
+
+static const char *scratch_folder(const struct invocation *invocation)
+{
+    const char *folder = option_text(invocation, "--folder");
+    folder = folder ? folder : getenv("TMPDIR");
+    return folder && *folder ? folder : "/tmp";
 }
 
 static int list_devices(const struct invocation *invocation, struct error *error)
 {
     struct comm *comm = invocation->comm;
-    struct device *device = invocation->device;
     if (invocation->operand_count > 0) {
         error_set(error, "`tessera devices` takes no operand, but was given `%s`", invocation->operands[0]);
         return EXIT_FAILURE;
     }
-    if (comm_rank(comm) == ROOT) {
-        printf("Cores: %d, with %s kernels\nGPUs: %d\n", omp_get_num_procs(), isa_name(device->isa),
-               device_gpu_count());
-        if (comm_size(comm) > 1)
-            printf("MPI can send from GPU memory: %s\n", comm_is_cuda_aware(comm) ? "yes" : "no");
-    }
-    char text[LINE_SIZE] = "", host[256] = "";
+    char host[256] = "", *text = NULL;
+    size_t length = 0;
     gethostname(host, sizeof host - 1);
-    FILE *line = fmemopen(text, sizeof text - 1, "w");
-    TS_REQUIRE(line);
-    fprintf(line, "Rank %d on %s: %s", comm_rank(comm), host, device->name);
-    if (device->is_gpu)
-        fprintf(line, ", %d multiprocessors", device->multiprocessors);
-    if (option_text(invocation, "--bench"))
-        measure(comm, device, line);
-    fclose(line);
-    print_in_rank_order(comm, text);
-    return EXIT_SUCCESS;
+    FILE *lines = open_memstream(&text, &length);
+    TS_REQUIRE(lines);
+    if (comm_rank(comm) == ROOT)
+        describe_mpi(comm, lines);
+    if (comm_rank_on_node(comm) == 0)
+        describe_node(invocation->device, host, lines);
+    describe_rank(invocation, host, lines);
+    bool ok = !option_text(invocation, "--bench") ||
+              bench_rank(comm, invocation->device, scratch_folder(invocation), lines, error);
+    fclose(lines);
+    print_in_rank_order(comm, text, length);
+    free(text);
+    return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 const struct command devices_command = {
     .name = "devices",
     .usage = "[--bench]",
-    .summary = "Show the cores and GPUs, and the device that each rank would use",
+    .summary = "Show the cores, the GPUs and their links, and what each rank would use",
     .example = "mpirun -n 2 tessera devices --bench",
     .options = options,
     .run = list_devices,

@@ -80,11 +80,20 @@ int comm_node_member(const struct comm *comm, int rank_on_node)
 
 bool comm_is_cuda_aware(const struct comm *comm)
 {
-    bool aware = false;
 #if defined(MPIX_CUDA_AWARE_SUPPORT) && MPIX_CUDA_AWARE_SUPPORT
-    aware = comm->launched && MPIX_Query_cuda_support();
+    return comm->launched && MPIX_Query_cuda_support();
+#else
+    return false;
 #endif
-    return comm->launched && aware;
+}
+
+const char *comm_cuda_support(const struct comm *comm)
+{
+#if defined(MPIX_CUDA_AWARE_SUPPORT) && MPIX_CUDA_AWARE_SUPPORT
+    if (!comm->launched)
+        return "it is built for that; ask under mpirun whether that works here";
+#endif
+    return comm_is_cuda_aware(comm) ? "yes" : "no";
 }
 
 /* Open MPI counts a node's cores, not those that the job may use, and reads its own setting only when it starts. */

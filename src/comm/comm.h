@@ -22,6 +22,9 @@ int comm_node_member(const struct comm *comm, int rank_on_node);
 /* Whether buffers may lie in GPU memory. */
 bool comm_is_cuda_aware(const struct comm *comm);
 
+/* The same for a user: "yes", "no", or that only a launched program can tell. */
+const char *comm_cuda_support(const struct comm *comm);
+
 /* For a rank that shares its core: waiting for a message then gives the core away. Not collective. */
 void comm_yield_when_waiting(struct comm *comm);
 

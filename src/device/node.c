@@ -44,6 +44,14 @@ void node_close(struct node *node)
     hwloc_topology_destroy(node->topology);
 }
 
+struct node_counts node_count(const struct node *node)
+{
+    return (struct node_counts){hwloc_get_nbobjs_by_type(node->topology, HWLOC_OBJ_PU),
+                                hwloc_get_nbobjs_by_type(node->topology, HWLOC_OBJ_CORE),
+                                hwloc_get_nbobjs_by_type(node->topology, HWLOC_OBJ_PACKAGE),
+                                hwloc_get_nbobjs_by_type(node->topology, HWLOC_OBJ_NUMANODE)};
+}
+
 cpu_set_t node_allowed_cores(void)
 {
     cpu_set_t allowed;

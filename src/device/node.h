@@ -6,6 +6,11 @@
 struct node node_open(void);
 void node_close(struct node *node);
 
+struct node_counts {
+    int cores, physical_cores, sockets, memories;
+};
+struct node_counts node_count(const struct node *node);
+
 /* The cores that the launcher, or OMP_PLACES, gave this process. Empty if that cannot be told. */
 cpu_set_t node_allowed_cores(void);
 struct gpu_site node_gpu_site(const struct node *node, int gpu);

@@ -30,6 +30,31 @@ void cuda_pci_address(int gpu, char *address, int size)
     CHECK(cudaDeviceGetPCIBusId(address, size, gpu));
 }
 
+void cuda_read_facts(int gpu, struct gpu_facts *facts)
+{
+    cudaDeviceProp properties;
+    int kilohertz, memory_kilohertz;
+    CHECK(cudaGetDeviceProperties(&properties, gpu));
+    CHECK(cudaDeviceGetAttribute(&kilohertz, cudaDevAttrClockRate, gpu));
+    CHECK(cudaDeviceGetAttribute(&memory_kilohertz, cudaDevAttrMemoryClockRate, gpu));
+    snprintf(facts->name, sizeof facts->name, "%s", properties.name);
+    facts->major = properties.major;
+    facts->minor = properties.minor;
+    facts->multiprocessors = properties.multiProcessorCount;
+    facts->megahertz = kilohertz / 1000;
+    facts->memory_bytes = properties.totalGlobalMem;
+    facts->cache_bytes = properties.l2CacheSize;
+    facts->peak_bandwidth = 2 * 1e3 * memory_kilohertz * properties.memoryBusWidth / 8; /* Two transfers a cycle. */
+    facts->corrects_errors = properties.ECCEnabled;
+}
+
+bool cuda_is_peer(int from, int to)
+{
+    int can;
+    CHECK(cudaDeviceCanAccessPeer(&can, from, to));
+    return can;
+}
+
 void cuda_yield_when_waiting(void)
 {
     CHECK(cudaSetDeviceFlags(cudaDeviceScheduleYield));

@@ -1,6 +1,7 @@
 /* The CUDA side of device.h, for this folder only. */
 #pragma once
 
+#include "device/gpu_facts.h"
 #include "device/peer.h"
 
 TS_BEGIN_C
@@ -14,6 +15,8 @@ TS_BEGIN_C
 
 int cuda_gpu_count(void);
 void cuda_pci_address(int gpu, char *address, int size);
+void cuda_read_facts(int gpu, struct gpu_facts *facts);
+bool cuda_is_peer(int from, int to);
 void cuda_yield_when_waiting(void);
 void cuda_open(struct device *device, int gpu);
 void cuda_attach_thread(struct device *device);

@@ -47,6 +47,15 @@ static void destroy(struct run *run)
     free(run);
 }
 
+static void log_peak_memory(struct run *run)
+{
+    int others = 0;
+    team_call(&run->team, (struct call_scalars){.kind = CALL_PEAK_MEMORY}, (struct call_data){.megabytes = &others},
+              NULL);
+    printf("Info: Peak host memory: %.0f MB on rank 0, and at most %d MB on any other\n", ceil(timing_peak_megabytes()),
+           others);
+}
+
 static int32_t conclude(struct run *run, bool ok, struct error *error)
 {
     if (run_has_ended(run))
@@ -57,6 +66,8 @@ static int32_t conclude(struct run *run, bool ok, struct error *error)
         return EXIT_FAILURE;
     if (!run->options.check_only && run->team.engine)
         team_call(&run->team, (struct call_scalars){.kind = CALL_ACCOUNT}, (struct call_data){0}, error);
+    if (comm_size(run->team.comm) > 1)
+        log_peak_memory(run);
     if (!run->options.check_only)
         timing_log_totals(&run->timing);
     if (run->phase == PHASE_STOPPED)

@@ -1,6 +1,7 @@
 #include "run/team.h"
 
 #include "run/signals.h"
+#include "run/timing.h"
 
 static bool after_steps(struct team *team, bool ok)
 {
@@ -52,6 +53,11 @@ static bool perform(struct team *team, const struct call_scalars *call, const st
     case CALL_ACCOUNT:
         engine_account(engine, stdout);
         break;
+    case CALL_PEAK_MEMORY:
+        TS_REQUIRE(data->megabytes);
+        *data->megabytes = comm_rank(team->comm) == ROOT ? 0 : (int)ceil(timing_peak_megabytes());
+        comm_max_int32(team->comm, data->megabytes, 1);
+        break;
     case CALL_OPEN_SHARES:
         team->shares = shares_open(team->comm, data->shares, error);
         return team->shares != NULL;
@@ -87,7 +93,7 @@ void team_serve(struct team *team)
     const struct dvec3 *positions = NULL;
     void *bytes = NULL;
     size_t size = 0;
-    int unwritten = 0;
+    int number = 0;
     const struct call_data unused = {.system = &system,
                                      .physics = &physics,
                                      .source = &source,
@@ -96,7 +102,8 @@ void team_serve(struct team *team)
                                      .device_positions = &positions,
                                      .saved_bytes = &bytes,
                                      .saved_size = &size,
-                                     .unwritten = &unwritten};
+                                     .unwritten = &number,
+                                     .megabytes = &number};
     struct call_scalars call = {0};
     struct error same_as_the_roots;
     do {

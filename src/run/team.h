@@ -28,6 +28,7 @@ enum call_kind {
     CALL_SAVE,
     CALL_RESTORE,
     CALL_ACCOUNT,
+    CALL_PEAK_MEMORY, /* The largest of any rank but the root. */
     CALL_OPEN_SHARES,
     CALL_APPEND_SHARES,
     CALL_SETTLE_SHARES,
@@ -59,7 +60,7 @@ struct call_data {
     const struct dvec3 **device_positions;
     void **saved_bytes;
     size_t *saved_size;
-    int *unwritten;
+    int *unwritten, *megabytes;
 };
 
 bool team_call(struct team *team, struct call_scalars scalars, struct call_data data, struct error *error);

@@ -1,6 +1,7 @@
 """A bad deck gets one message with the file, the line, the value and the remedy."""
 
 import gzip
+import re
 
 from harness import DRY, DeckTest, main, options
 
@@ -88,9 +89,14 @@ class OnEveryRank(DeckTest):
         self.fail_with(self.write(DRY + "run 2\nerror stop"), "deck.namd:12: stop")
 
     def test_each_rank_names_its_device(self):
-        lines = [line for line in self.succeed("devices", "--bench").splitlines() if line.startswith("Rank")]
+        text = self.succeed("devices", "--bench", "--folder", str(self.folder))
+        lines = [line for line in text.splitlines() if line.startswith("Rank")]
         self.assertEqual([line.split()[1] for line in lines], [str(rank) for rank in range(options.ranks)])
-        self.assertRegex(lines[-1], r"copies \d+\.\d GB/s")
+        for measured in ("Multiply-adds", "copies", "Disk to device", "To the next rank"):
+            expected = options.ranks if options.ranks > 1 or "rank" not in measured else 0
+            self.assertEqual(len(re.findall(measured + r" +\d+\.\d", text)), expected, text)
+        self.assertEqual(list(self.folder.glob("tessera-bench-*")), [])
+        self.fail_with(["devices", "--bench", "--folder", "absent"], "cannot write", "absent")
 
     def test_a_missing_deck(self):
         self.fail_with(["run", "gone.namd"], "gone.namd", "No such file")
