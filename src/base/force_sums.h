@@ -25,7 +25,7 @@ struct force_sums {
 };
 
 /* A CPU thread opens a block of slots before it adds to it, and only open blocks are folded. */
-enum { FORCE_BLOCK = 32 };
+enum { FORCE_BLOCK_BITS = 5, FORCE_BLOCK = 1 << FORCE_BLOCK_BITS };
 
 TS_INLINE int32_t *force_rows(const struct force_sums *sums, int copy)
 {
@@ -49,14 +49,21 @@ TS_RARE void force_open_block(const struct force_sums *sums, int copy, int block
         memset(force_rows(sums, copy) + (size_t)4 * FORCE_BLOCK * block, 0, sizeof(int32_t[FORCE_BLOCK][4]));
 }
 
+TS_OUTLINE void force_open_lanes(const struct force_sums *sums, int copy, ilane slot)
+{
+    const uint8_t *open = force_open_flags(sums, copy);
+    const ilane block = slot >> FORCE_BLOCK_BITS;
+    for (int l = 0; l < LANES; l++)
+        if (!open[ilane_at(block, l)])
+            force_open_block(sums, copy, ilane_at(block, l));
+}
+
 TS_INLINE void force_add_narrow(const struct force_sums *sums, int copy, ilane slot, int live, ilane x, ilane y,
                                 ilane z)
 {
     if (!TS_ON_GPU) {
-        const uint8_t *open = force_open_flags(sums, copy);
-        for (int l = 0; copy > 0 && l < live; l++)
-            if (!open[(unsigned)ilane_at(slot, l) / FORCE_BLOCK])
-                force_open_block(sums, copy, ilane_at(slot, l) / FORCE_BLOCK);
+        if (copy > 0)
+            force_open_lanes(sums, copy, slot);
         lane_store_fields(force_rows(sums, copy), slot, live, true, x, y, z, z);
     } else if (live > 0) {
         int32_t *sum = sums->narrow + ilane_at(slot, 0);
@@ -108,7 +115,7 @@ TS_INLINE void force_add_units(const struct force_sums *sums, int copy, ilane sl
     force_add_narrow(sums, copy, slot, live, lane_round(f.x), lane_round(f.y), lane_round(f.z));
 }
 
-TS_OUTLINE void force_add(const struct force_sums *sums, ilane slot, int live, struct lane3 f, int term)
+TS_INLINE void force_add(const struct force_sums *sums, ilane slot, int live, struct lane3 f, int term)
 {
     force_add_units(sums, thread_copy(), slot, live, lane3_scale(f, lane_set(FORCE_UNITS)), term);
 }

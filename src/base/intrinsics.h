@@ -113,6 +113,21 @@ TS_INLINE int thread_copy(void)
 #endif
 }
 
+/* Hints for the CPU's caches; they do nothing on a GPU. */
+TS_INLINE void prefetch_to_read(const void *address)
+{
+#ifndef __CUDACC__
+    __builtin_prefetch(address, 0);
+#endif
+}
+
+TS_INLINE void prefetch_to_write(const void *address)
+{
+#ifndef __CUDACC__
+    __builtin_prefetch(address, 1);
+#endif
+}
+
 TS_INLINE int thread_count(void)
 {
 #if defined(_OPENMP) && !defined(__CUDACC__)

@@ -83,8 +83,8 @@ TS_INLINE void atoms_mirror_position(const struct atoms *atoms, struct atom_plac
     }
 }
 
-TS_OUTLINE void atoms_store_position(const struct atoms *atoms, struct atom_places places, int live,
-                                     struct lane_rows position)
+TS_INLINE void atoms_store_position(const struct atoms *atoms, struct atom_places places, int live,
+                                    struct lane_rows position)
 {
     lane_store_rows(atoms->positions, places.local, live, position);
     atoms_mirror_position(atoms, places, live, position);
@@ -121,7 +121,7 @@ TS_INLINE struct lane3 force_from_units(struct lane_rows sums)
 }
 
 /* The force in kcal/mol/Å is the sum of the narrow, the wide and the slow one. */
-TS_OUTLINE struct lane3 atoms_narrow_force(const struct atoms *atoms, struct atom_places places, int live)
+TS_INLINE struct lane3 atoms_narrow_force(const struct atoms *atoms, struct atom_places places, int live)
 {
     return force_from_units(atoms_collect(atoms, places, live, false));
 }
@@ -153,7 +153,7 @@ TS_OUTLINE struct lane3 atoms_slow_force(const struct atoms *atoms, ilane local,
 
 /* All but the wide sums. It is apart from the reading, so that a thread can have all its loads in flight before its
  * first store. */
-TS_OUTLINE void atoms_clear_forces(const struct atoms *atoms, struct atom_places places, int live)
+TS_INLINE void atoms_clear_forces(const struct atoms *atoms, struct atom_places places, int live)
 {
     atoms_collect(atoms, places, live, true);
     if (atoms->slow_forces.narrow)

@@ -66,6 +66,8 @@ TS_INLINE struct term_batch term_batch_at(const struct term_ranges *ranges, int 
     batch.kind = kind;
     batch.live = int_min(end - item, LANES);
     if (batch.live > 0) {
+        for (int k = 0; !TS_ON_GPU && k < LANES; k += 2)
+            prefetch_to_read(ranges->terms + item + 3 * LANES + k);
         ilane row = ilane_count_from(item, batch.live) * 2, *word = batch.word;
         lane_load_fields(ranges->terms, row, word, word + 1, word + 2, word + 3);
         lane_load_fields(ranges->terms, row + 1, word + 4, word + 5, word + 6, word + 7);

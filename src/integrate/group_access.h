@@ -46,6 +46,29 @@ TS_INLINE void group_load(const struct group_source *source, const struct box *b
     rigid_factorise(kind, &g->rigid);
 }
 
+/* Asks for the rows of the batch after this one. Much of the CPU's update is otherwise spent waiting for them.
+   Neighbours mostly share cache lines, so every other group is enough. */
+TS_INLINE void group_prefetch_next(const struct group_source *source, const struct term_batch *term, int item)
+{
+    const struct atoms *atoms = &source->atoms;
+    const int end = int_min(item + 2 * LANES, source->groups.first[term->kind] + source->groups.count[term->kind]);
+    for (int k = 0; k < group_size((enum group_kind)term->kind); k++)
+        for (int next = item + LANES; next < end; next += 2) {
+            const int local = source->groups.terms[next].atom[k];
+            prefetch_to_write(atoms->positions + local);
+            prefetch_to_write(atoms->velocities + local);
+            prefetch_to_write(atoms->forces.narrow + (size_t)4 * local);
+            TS_UNROLL
+            for (int m = 0; m < MIRRORS; m++) {
+                const int slot = atoms->slots[m][local];
+                if (slot == SPARE_SLOT)
+                    continue;
+                prefetch_to_write(atoms->mirrors[m].positions + slot);
+                prefetch_to_write(atoms->mirrors[m].forces.narrow + (size_t)4 * slot);
+            }
+        }
+}
+
 /* The forces on a group, with the mesh's apart if it skips steps. What is rare branches once for the whole group, so
    that a GPU has all the usual loads in flight together. */
 struct group_forces {
