@@ -6,6 +6,7 @@ On the GPU the wall time counts, and only numpy and h5py are needed.
 """
 
 import argparse
+import mmap
 import os
 import resource
 import struct
@@ -13,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -95,16 +97,18 @@ def plain_reading(paths: list[Path]) -> float:
     return time.perf_counter() - started
 
 
-def plain_writing(path: Path, size: int) -> float:
-    """In order, and with the sync that tessera also waits for."""
-    block = np.random.default_rng(1).bytes(PLAIN_BLOCK)
-    path.unlink(missing_ok=True)
+def plain_writing(path: Path, size: int, direct: bool) -> float:
+    """With the sync that tessera also waits for: through the page cache, or past it on four threads."""
+    block = mmap.mmap(-1, PLAIN_BLOCK)  # Aligned, as O_DIRECT needs.
+    block.write(np.random.default_rng(1).bytes(PLAIN_BLOCK))
     started = time.perf_counter()
-    with path.open("wb", buffering=0) as file:
-        for done in range(0, size, PLAIN_BLOCK):
-            file.write(block[: size - done])
-        os.fsync(file.fileno())
+    file = os.open(path, os.O_WRONLY | os.O_CREAT | (os.O_DIRECT if direct else 0))
+    os.posix_fallocate(file, 0, size)
+    with ThreadPoolExecutor(4 if direct else 1) as threads:
+        list(threads.map(lambda offset: os.pwrite(file, block, offset), range(0, size - PLAIN_BLOCK, PLAIN_BLOCK)))
+    os.fsync(file)
     seconds = time.perf_counter() - started
+    os.close(file)
     path.unlink()
     return seconds
 
@@ -136,6 +140,9 @@ class Bench:
 
     def matrix(self, atoms: int, frames: int, repeats: int = 1) -> None:
         system, path = write_system(self.folder, atoms, frames, 0.1), self.folder / "matrix.h5"
+        if self.gpu:  # The first run also loads CUDA's libraries from the disk.
+            start = min(self.tessera("rmsd-matrix", system, "-o", path, "--last", 1)[0] for _ in range(2))
+            print(f"rmsd-matrix, 2 frames of {atoms} atoms: {start:.2f} s")
         seconds, account = self.tessera("rmsd-matrix", system, "-o", path, repeats=repeats)
         count = frames * repeats
         rate = count * (count - 1) / 2 * atoms / seconds
@@ -149,12 +156,9 @@ class Bench:
         size = path.stat().st_size
         path.unlink()
         if self.gpu:
-            start, _ = self.tessera("rmsd-matrix", system, "-o", path, "--last", 1)
-            reading, writing = plain_reading([system.dcd] * repeats), plain_writing(path, size)
-            print(f"    the same command on two frames: {start:.2f} s")
-            print(
-                f"    plainly reading the input: {reading:.2f} s; writing {size / 1e9:.1f} GB to the disk: {writing:.2f} s"
-            )
+            print(f"    plainly reading the input: {plain_reading([system.dcd] * repeats):.2f} s")
+            for way, direct in ("directly", True), ("through the page cache", False):
+                print(f"    plainly writing {size / 1e9:.1f} GB {way}: {plain_writing(path, size, direct):.2f} s")
 
     def table(self, command: str, system: System, peers: dict[str, str], *words: object) -> None:
         seconds, output = self.tessera(command, system, *words)

@@ -13,8 +13,8 @@ from pathlib import Path
 
 import MDAnalysis
 
-ATOMS_IN_ALL = 10_000_000
-REPEATS = 3
+ATOMS_IN_ALL = 40_000_000
+REPEATS = 2
 
 
 def cpu_seconds() -> float:

@@ -17,8 +17,9 @@ static int run(const struct invocation *invocation, struct error *error)
     ok = comm_agree(invocation->comm, ok, error) &&
          rmsd_matrix_write(invocation->comm, &setup, frames.trajectory, gigabytes * 1e9, path, &account, error);
     if (ok && comm_rank(invocation->comm) == ROOT)
-        printf("# Computed for %.2f s; waited %.2f s for reading%s and %.2f s for writing\n", account.computing,
-               account.reading, account.used_cufile ? " through cuFile" : "", account.writing);
+        printf("# Set up for %.2f s, computed for %.2f s, and waited %.2f s for reading%s and %.2f s for writing\n",
+               account.preparing, account.computing, account.reading, account.used_cufile ? " through cuFile" : "",
+               account.writing);
     frames_close(&frames);
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }

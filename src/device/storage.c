@@ -98,6 +98,14 @@ void storage_destroy(struct storage *storage)
     free(storage);
 }
 
+static bool offer_to_cufile(struct storage *storage, int descriptor)
+{
+    struct cufile_description description = {CUFILE_DESCRIPTOR, {descriptor}, NULL};
+    if (descriptor < 0 || storage->cufile.register_file(&storage->handle, &description).own != 0)
+        storage->handle = NULL;
+    return storage->handle != NULL;
+}
+
 static bool open_file(struct storage *storage, const char *path, struct error *error)
 {
     if (storage->path && strcmp(storage->path, path) == 0)
@@ -107,11 +115,12 @@ static bool open_file(struct storage *storage, const char *path, struct error *e
     if (storage->descriptor < 0)
         return error_set(error, "cannot open %s: %s", path, strerror(errno));
     storage->path = memory_format("%s", path);
-    if (storage->has_cufile)
-        storage->unbuffered = open(path, O_RDONLY | O_CLOEXEC | O_DIRECT);
-    struct cufile_description description = {CUFILE_DESCRIPTOR, {storage->unbuffered}, NULL};
-    if (storage->unbuffered >= 0 && storage->cufile.register_file(&storage->handle, &description).own != 0)
-        storage->handle = NULL;
+    if (!storage->has_cufile)
+        return true;
+    /* cuFile before 1.7 insists on O_DIRECT, which some file systems lack. */
+    storage->unbuffered = open(path, O_RDONLY | O_CLOEXEC | O_DIRECT);
+    if (!offer_to_cufile(storage, storage->unbuffered))
+        offer_to_cufile(storage, storage->descriptor);
     return true;
 }
 

@@ -1,8 +1,11 @@
 """Each kind of `analyze` gives what its subcommand does on the written frames, and leaves the trajectory alone."""
 
+import ctypes.util
 import os
+import subprocess
 import unittest
 from pathlib import Path
+from unittest import mock
 
 import h5py
 import numpy as np
@@ -25,6 +28,7 @@ rigidBonds all
 temperature 300
 seed 1
 h5mdFreq 5
+restartFreq 5
 """
 GRID = ["-around", "resid 3", "-padding", "2", "-spacing", "1.5", "-fit", "name CA"]
 ANALYSES = {
@@ -35,19 +39,25 @@ ANALYSES = {
     "field": ["potential", "-select", "protein", *GRID],
     "oxygen": ["ligand-map", "-probe", "oxygen", *GRID],
 }
+ORBITAL = {"homo": ["orbital", "-select", "resid 2 and sidechain", "-spacing", "0.6"]}
+EVERY_KIND = ANALYSES | (ORBITAL if ctypes.util.find_library("xtb") else {})
 
 
 class InSitu(CommandTest):
-    def simulate(self, name, analyses):
+    def write_deck(self, name, analyses, steps):
         lines = [
             f"analyze {kind} {label} -every 5 " + " ".join(f"{{{word}}}" for word in words)
             for label, (kind, *words) in analyses.items()
         ]
-        Path("deck.namd").write_text(DECK + "\n".join([f"outputName {name}", *lines, "run 15\n"]))
-        self.tessera("run", "deck.namd", *DEVICE)
-        file = h5py.File(f"{name}.h5md")
-        self.addCleanup(file.close)
-        return file
+        Path("deck.namd").write_text(DECK + "\n".join([f"outputName {name}", *lines, f"run {steps}\n"]))
+        Path("points").write_text("1 2 3\n15 14 13\n")
+
+    def simulate(self, name, analyses, steps=15, launcher=()):
+        self.write_deck(name, analyses, steps)
+        command = [*launcher, os.environ["TESSERA"], "run", "deck.namd", "--resume", "--threads", "1", *DEVICE]
+        done = subprocess.run(command, capture_output=True, text=True)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        return h5py.File(f"{name}.h5md")
 
     def offline(self, label, *more):
         kind, *words = ANALYSES[label]
@@ -59,9 +69,10 @@ class InSitu(CommandTest):
         return largest_dataset("out.h5")
 
     def test_results_equal_those_of_the_subcommands(self):
-        Path("points").write_text("1 2 3\n15 14 13\n")
-        results = self.simulate("with", ANALYSES)["analysis"]
-        self.simulate("without", {})
+        file = self.simulate("with", EVERY_KIND)
+        self.addCleanup(file.close)
+        results = file["analysis"]
+        self.simulate("without", {}).close()
         assert_array_equal(np.fromfile("with.coor", "u1"), np.fromfile("without.coor", "u1"))
 
         # Frames are written as floats, which moves an atom by up to 2e-6 Å along each axis.
@@ -75,6 +86,24 @@ class InSitu(CommandTest):
         assert_allclose(results["probes/value"][:].mean(0), np.loadtxt(self.offline("probes"))[:, 3], atol=2e-3)
         assert_allclose(results["field/value"][-1], self.offline_file("field"), rtol=1e-4, atol=2e-3)
         assert_allclose(results["oxygen/value"][-1], self.offline_file("oxygen"), rtol=1e-4, atol=2e-3)
+
+    def test_every_kind_resumes_on_two_ranks(self):
+        ranks = [os.environ["MPIEXEC"], "-n", "2"]
+        self.simulate("parts", EVERY_KIND, 5, ranks).close()
+        with (
+            self.simulate("parts", EVERY_KIND, 10, ranks) as parts,
+            self.simulate("whole", EVERY_KIND, 10, ranks) as whole,
+        ):
+            self.assertLessEqual(set(EVERY_KIND), set(whole["analysis"]))
+            for name, series in whole["analysis"].items():
+                self.assertEqual(parts["analysis"][name]["step"][-1], 10, name)
+                assert_array_equal(parts["analysis"][name]["value"][-1], series["value"][-1], name)
+
+    def test_a_missing_libxtb_is_named(self):
+        self.write_deck("out", ORBITAL, 0)
+        Path("libxtb.so.6").write_text("no library")
+        with mock.patch.dict(os.environ, LD_LIBRARY_PATH=f"{Path.cwd()}:{os.environ.get('LD_LIBRARY_PATH', '')}"):
+            self.assert_refused("needs libxtb", "run", "deck.namd", *DEVICE)
 
 
 if __name__ == "__main__":

@@ -100,9 +100,12 @@ static void every_budget_gives_the_same_matrix(void **state)
     const double budgets[] = {1e9, 3e5, 2e4}; /* One panel, a few, and many. */
     float *first = NULL;
     for (int i = 0; i < TS_COUNT(budgets); i++) {
+        size_t allocated = testing->device->bytes_allocated;
         assert_ok(rmsd_matrix_write(testing->comm, &files.setup, files.trajectory, budgets[i], files.matrix, &account,
                                     &error),
                   &error);
+        size_t lists = 16 << 10; /* Of the selection and the reader, which the budget leaves out. */
+        assert_true((double)(testing->device->bytes_allocated - allocated) < budgets[i] + (double)lists);
         float *matrix = read_matrix(files.matrix);
         first = first ? first : memory_duplicate(matrix, (size_t)FRAMES * FRAMES, sizeof *matrix);
         for (int pair = 0; pair < FRAMES * FRAMES; pair++) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/bins.h"
+#include "device/fft.h"
 
 #define COINCIDENT_DISTANCE 1e-3f
 
@@ -11,10 +12,16 @@ struct point_charge {
     float charge;
 } __attribute__((aligned(16)));
 
-struct coulomb_pack_args {
+/* In device memory. Positions and charges are those of all atoms. */
+struct charged_atoms {
     const struct dvec3 *positions;
+    const double *charges;
     const int *atoms;
-    const double *charges; /* Of all atoms. */
+    int count;
+};
+
+struct coulomb_pack_args {
+    struct charged_atoms sources;
     struct dvec3 middle;
     struct point_charge *packed;
 };
@@ -34,8 +41,31 @@ enum { SPLINE_ORDER = 6 };
 struct coulomb_mesh {
     struct dvec3 reciprocal[3];
     int size[3];
+    /* In device memory. Charge is spread into integers, so that the order of the atoms does not matter. */
+    int64_t *counts;
     float *values;
+    struct complex_float *modes;
+    double *responses[3];
+    struct fft *fft;
 };
+
+struct coulomb_spread_args {
+    struct coulomb_mesh mesh;
+    struct charged_atoms sources;
+};
+TS_DECLARE_KERNEL(coulomb_spread)
+
+/* Turns the counts into values, and leaves them zero. */
+struct coulomb_collect_args {
+    struct coulomb_mesh mesh;
+};
+TS_DECLARE_KERNEL(coulomb_collect)
+
+struct coulomb_green_args {
+    struct coulomb_mesh mesh;
+    double beta, volume;
+};
+TS_DECLARE_KERNEL(coulomb_green)
 
 /* The mesh points that a position touches along each axis, and their weights. */
 struct spline {
@@ -92,9 +122,10 @@ TS_DECLARE_KERNEL(coulomb_periodic)
 
 TS_BEGIN_C
 
-/* On the host: the mesh for Gaussian charges exp(-beta^2 r^2), with a mean potential of zero. Release its values with
-   free(). */
-bool coulomb_mesh_solve(struct coulomb_mesh *mesh, const struct cell *cell, double beta, const struct dvec3 *positions,
-                        const double *charges, int atom_count, struct error *error);
+/* The mesh for Gaussian charges exp(-beta^2 r^2), with a mean potential of zero. It starts zeroed, and allocates what
+   it needs. */
+bool coulomb_mesh_solve(struct device *device, struct coulomb_mesh *mesh, const struct cell *cell, double beta,
+                        struct charged_atoms sources, struct error *error);
+void coulomb_mesh_clear(struct device *device, struct coulomb_mesh *mesh);
 
 TS_END_C

@@ -3,8 +3,8 @@
 #include "base/memory.h"
 #include "base/units.h"
 
-#include <fftw3.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Beta times the spacing. With splines of order 6 it leaves errors of some 1e-5 of a Gaussian's own potential. */
 #define RESOLUTION 0.3
@@ -12,7 +12,7 @@
 
 static int smooth_size(double least)
 {
-    for (int size = int_max((int)ceil(least), SPLINE_ORDER);; size++) {
+    for (int size = round_up((int)ceil(least), 2);; size += 2) {
         int rest = size;
         for (int factor = 2; factor <= 5; factor++)
             while (rest % factor == 0)
@@ -22,19 +22,8 @@ static int smooth_size(double least)
     }
 }
 
-static void spread(const struct coulomb_mesh *mesh, struct dvec3 position, float charge)
-{
-    struct spline spline = spline_at(mesh, position);
-    for (int i = 0; i < SPLINE_ORDER; i++)
-        for (int j = 0; j < SPLINE_ORDER; j++) {
-            float *row = mesh->values + spline_row(mesh, &spline, i, j);
-            for (int k = 0; k < SPLINE_ORDER; k++)
-                row[spline.index[2][k]] += charge * spline.weight[0][i] * spline.weight[1][j] * spline.weight[2][k];
-        }
-}
-
 /* What spreading and interpolating together multiply each wave by. */
-static double *spline_responses(int size)
+static double *upload_responses(struct device *device, int size)
 {
     float weight[SPLINE_ORDER];
     spline_weights(0, weight);
@@ -45,39 +34,45 @@ static double *spline_responses(int size)
             sum += weight[i] * cos(2 * PI * wave * (i - SPLINE_ORDER / 2.0) / size);
         responses[wave] = sum * sum;
     }
-    return responses;
+    double *uploaded = device_duplicate(device, responses, size, sizeof *responses);
+    free(responses);
+    return uploaded;
 }
 
-static void apply_green_function(const struct coulomb_mesh *mesh, double volume, double beta, fftwf_complex *spectrum)
+void coulomb_mesh_clear(struct device *device, struct coulomb_mesh *mesh)
 {
-    const int *size = mesh->size;
-    double *responses[3] = {spline_responses(size[0]), spline_responses(size[1]), spline_responses(size[2])};
-    for (int i = 0; i < size[0]; i++)
-        for (int j = 0; j < size[1]; j++) {
-            struct dvec3 row = dvec3_add_scaled(dvec3_scale(mesh->reciprocal[0], 2 * i > size[0] ? i - size[0] : i),
-                                                2 * j > size[1] ? j - size[1] : j, mesh->reciprocal[1]);
-            for (int k = 0; k <= size[2] / 2; k++, spectrum++) {
-                struct dvec3 wave = dvec3_add_scaled(row, k, mesh->reciprocal[2]);
-                double square = dvec3_dot(wave, wave), exponent = PI * PI * square / (beta * beta), green = 0;
-                if (square > 0 && exponent < 30)
-                    green =
-                        exp(-exponent) / (PI * volume * square * responses[0][i] * responses[1][j] * responses[2][k]);
-                (*spectrum)[0] *= (float)green;
-                (*spectrum)[1] *= (float)green;
-            }
-        }
-    for (int axis = 0; axis < 3; axis++)
-        free(responses[axis]);
+    if (mesh->fft)
+        fft_destroy(mesh->fft);
+    TS_DEVICE_FREE(device, mesh->counts, mesh->values, mesh->modes, mesh->responses[0], mesh->responses[1],
+                   mesh->responses[2]);
+    *mesh = (struct coulomb_mesh){0};
 }
 
-static void transform(fftwf_plan plan)
+static int point_count(const struct coulomb_mesh *mesh)
 {
-    fftwf_execute(plan);
-    fftwf_destroy_plan(plan);
+    return mesh->size[0] * mesh->size[1] * mesh->size[2];
 }
 
-bool coulomb_mesh_solve(struct coulomb_mesh *mesh, const struct cell *cell, double beta, const struct dvec3 *positions,
-                        const double *charges, int atom_count, struct error *error)
+static int mode_count(const struct coulomb_mesh *mesh)
+{
+    return mesh->size[0] * mesh->size[1] * (mesh->size[2] / 2 + 1);
+}
+
+static void resize(struct device *device, struct coulomb_mesh *mesh, const int size[3])
+{
+    coulomb_mesh_clear(device, mesh);
+    for (int axis = 0; axis < 3; axis++) {
+        mesh->size[axis] = size[axis];
+        mesh->responses[axis] = upload_responses(device, size[axis]);
+    }
+    mesh->counts = TS_DEVICE_NEW(device, int64_t, point_count(mesh));
+    mesh->values = TS_DEVICE_NEW(device, float, point_count(mesh));
+    mesh->modes = TS_DEVICE_NEW(device, struct complex_float, mode_count(mesh));
+    mesh->fft = fft_create(device, size, mesh->values, mesh->modes);
+}
+
+static bool fit_cell(struct device *device, struct coulomb_mesh *mesh, const struct cell *cell, double beta,
+                     struct error *error)
 {
     if (cell_periodic_axes(cell) < 3 || !(cell_volume(cell) > 0))
         return error_set(error, "the periodic potential needs a cell with three edges");
@@ -88,19 +83,25 @@ bool coulomb_mesh_solve(struct coulomb_mesh *mesh, const struct cell *cell, doub
     }
     if (!(points <= MOST_MESH_POINTS))
         return error_set(error, "this cell needs a mesh of %.2g points, too many; use a wider smoothing", points);
-    int *size = mesh->size;
-    for (int axis = 0; axis < 3; axis++) {
-        size[axis] = smooth_size(least[axis]);
+    int size[3] = {smooth_size(least[0]), smooth_size(least[1]), smooth_size(least[2])};
+    if (memcmp(size, mesh->size, sizeof size) != 0)
+        resize(device, mesh, size);
+    for (int axis = 0; axis < 3; axis++)
         mesh->reciprocal[axis] = cell_reciprocal(cell, axis);
-    }
-    mesh->values = TS_NEW(float, (size_t)size[0] * size[1] * size[2]);
-    for (int atom = 0; atom < atom_count; atom++)
-        if (charges[atom] != 0)
-            spread(mesh, positions[atom], (float)charges[atom]);
-    fftwf_complex *spectrum = memory_allocate((size_t)size[0] * size[1] * (size[2] / 2 + 1), sizeof *spectrum);
-    transform(fftwf_plan_dft_r2c(3, size, mesh->values, spectrum, FFTW_ESTIMATE));
-    apply_green_function(mesh, cell_volume(cell), beta, spectrum);
-    transform(fftwf_plan_dft_c2r(3, size, spectrum, mesh->values, FFTW_ESTIMATE));
-    free(spectrum);
+    return true;
+}
+
+bool coulomb_mesh_solve(struct device *device, struct coulomb_mesh *mesh, const struct cell *cell, double beta,
+                        struct charged_atoms sources, struct error *error)
+{
+    if (!fit_cell(device, mesh, cell, beta, error))
+        return false;
+    struct coulomb_spread_args spread = {*mesh, sources};
+    TS_LAUNCH(device, coulomb_spread, sources.count, &spread);
+    TS_LAUNCH(device, coulomb_collect, point_count(mesh), &(struct coulomb_collect_args){*mesh});
+    fft_forward(mesh->fft);
+    struct coulomb_green_args green = {*mesh, beta, cell_volume(cell)};
+    TS_LAUNCH(device, coulomb_green, mode_count(mesh), &green);
+    fft_backward(mesh->fft);
     return true;
 }

@@ -15,7 +15,6 @@ struct potential {
     bool periodic;
     double smoothing, net_charge;
     int charge_count;
-    double *host_charges; /* Of all atoms; zero unless they act. */
     struct dvec3 middle;
     /* In device memory: */
     int *atoms;
@@ -23,22 +22,24 @@ struct potential {
     struct vec3 *points;
     struct point_charge *packed;
     struct bins near;
+    struct coulomb_mesh mesh;
 };
 
 static bool upload_charges(struct potential *potential, const struct topology *topology, struct selection acting,
                            struct error *error)
 {
     struct device *device = potential->map.device;
-    potential->host_charges = TS_NEW(double, topology->atom_count);
+    double *charges = TS_NEW(double, topology->atom_count);
     for (int i = 0; i < acting.count; i++) {
         int atom = acting.atoms[i];
-        potential->host_charges[atom] = topology->atoms[atom].charge;
+        charges[atom] = topology->atoms[atom].charge;
         potential->net_charge += topology->atoms[atom].charge;
         if (topology->atoms[atom].charge != 0)
             acting.atoms[potential->charge_count++] = atom;
     }
     potential->atoms = device_duplicate(device, acting.atoms, potential->charge_count, sizeof(int));
-    potential->charges = device_duplicate(device, potential->host_charges, topology->atom_count, sizeof(double));
+    potential->charges = device_duplicate(device, charges, topology->atom_count, sizeof *charges);
+    free(charges);
     potential->packed = TS_DEVICE_NEW(device, struct point_charge, potential->charge_count);
     return potential->charge_count > 0 ||
            error_set(error, "none of the atoms has a charge; pdb and gro files hold none, so use a psf, prmtop or top");
@@ -60,13 +61,10 @@ static void destroy(void *state)
 {
     struct potential *potential = state;
     struct device *device = potential->map.device;
-    device_free(device, potential->atoms);
-    device_free(device, potential->charges);
-    device_free(device, potential->points);
-    device_free(device, potential->packed);
+    TS_DEVICE_FREE(device, potential->atoms, potential->charges, potential->points, potential->packed);
     bins_clear(device, &potential->near);
+    coulomb_mesh_clear(device, &potential->mesh);
     map_clear(&potential->map);
-    free(potential->host_charges);
     free(potential);
 }
 
@@ -89,33 +87,19 @@ static void *create(const struct analysis_setup *setup, struct error *error)
     return potential;
 }
 
+static struct charged_atoms sources_at(const struct potential *potential, const struct dvec3 *positions)
+{
+    return (struct charged_atoms){positions, potential->charges, potential->atoms, potential->charge_count};
+}
+
 static void sum_directly(const struct potential *potential, const struct dvec3 *positions)
 {
     const struct map *map = &potential->map;
-    struct coulomb_pack_args pack = {positions, potential->atoms, potential->charges, potential->middle,
-                                     potential->packed};
+    struct coulomb_pack_args pack = {sources_at(potential, positions), potential->middle, potential->packed};
     TS_LAUNCH(map->device, coulomb_pack, potential->charge_count, &pack);
     struct coulomb_direct_args direct = {potential->packed, potential->points, potential->charge_count,
                                          map->point_count, map->latest};
     TS_LAUNCH(map->device, coulomb_direct, divide_up(map->point_count, POINTS_PER_ITEM), &direct);
-}
-
-/* The mesh's values are left in device memory. */
-static bool solve_mesh(const struct potential *potential, const struct dvec3 *positions, const struct cell *cell,
-                       double beta, struct coulomb_mesh *mesh, struct error *error)
-{
-    const struct map *map = &potential->map;
-    struct dvec3 *host = TS_NEW(struct dvec3, map->atom_count);
-    device_download(map->device, host, positions, map->atom_count * sizeof *host);
-    bool ok = coulomb_mesh_solve(mesh, cell, beta, host, potential->host_charges, map->atom_count, error);
-    free(host);
-    if (!ok)
-        return false;
-    float *values = mesh->values;
-    size_t count = (size_t)mesh->size[0] * mesh->size[1] * mesh->size[2];
-    mesh->values = device_duplicate(map->device, values, count, sizeof *values);
-    free(values);
-    return true;
 }
 
 static bool sum_periodically(struct potential *potential, const struct dvec3 *positions, const struct cell *cell,
@@ -138,11 +122,10 @@ static bool sum_periodically(struct potential *potential, const struct dvec3 *po
         args.cutoff = (float)cutoff;
         args.background = -PI * potential->net_charge / (cell_volume(cell) * beta * beta);
     }
-    if (!solve_mesh(potential, positions, cell, beta, &args.mesh, error))
+    if (!coulomb_mesh_solve(map->device, &potential->mesh, cell, beta, sources_at(potential, positions), error))
         return false;
+    args.mesh = potential->mesh;
     TS_LAUNCH(map->device, coulomb_periodic, map->point_count, &args);
-    device_wait(map->device);
-    device_free(map->device, args.mesh.values);
     return true;
 }
 

@@ -2,10 +2,10 @@
 
 #include "analysis/orbital/xtb_basis_table.h"
 #include "base/atomic_units.h"
+#include "base/library.h"
 #include "base/memory.h"
 #include "model/elements.h"
 
-#include <dlfcn.h>
 #include <omp.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -57,7 +57,7 @@ static bool load_library(struct gfn2 *gfn2, struct error *error)
     setenv("OPENBLAS_NUM_THREADS", "1", 1);
     void *library = dlopen("libxtb.so.6", RTLD_NOW);
     bool ok = library != NULL;
-#define FIND(result, name, parameters) ok = ok && (*(void **)&gfn2->name = dlsym(library, "xtb_" #name));
+#define FIND(result, name, parameters) ok = ok && library_find(library, "xtb_" #name, (void *)&gfn2->name);
     XTB_FUNCTIONS(FIND)
     return ok || error_set(error,
                            "computing orbitals needs libxtb 6.5 or later (%s). Install Debian's libxtb-dev or "

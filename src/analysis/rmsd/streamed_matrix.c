@@ -235,12 +235,14 @@ bool rmsd_matrix_write(struct comm *comm, const struct analysis_setup *setup, st
                        double budget, const char *path, struct matrix_account *account, struct error *error)
 {
     *account = (struct matrix_account){0};
+    double started = omp_get_wtime();
     struct matrix_work matrix = {.account = account};
     bool ok = pairs_create(&matrix.pairs, setup, error) &&
               matrix_plan_create(&matrix.plan, trajectory_frame_count(trajectory),
                                  3.0 * (matrix.pairs.row_length + 1) * sizeof(double), comm_size(comm), budget, error);
     ok = comm_agree(comm, ok, error) && write_draft(&matrix, comm, trajectory, path, error);
     pairs_clear(&matrix.pairs);
+    account->preparing = omp_get_wtime() - started - account->computing - account->reading - account->writing;
     if (comm_rank(comm) == ROOT) {
         double start = omp_get_wtime();
         ok = ok && file_publish(path, NULL, error);

@@ -5,9 +5,9 @@
 #include "comm/comm.h"
 #include "io/trajectory/trajectory.h"
 
-/* The seconds that a rank spent computing, and waiting for frames and for the disk. */
+/* The seconds that a rank spent on its buffers and libraries, computing, and waiting for frames and for the disk. */
 struct matrix_account {
-    double computing, reading, writing;
+    double preparing, computing, reading, writing;
     bool used_cufile;
 };
 

@@ -150,7 +150,11 @@ static bool draw_newest(const struct subject *subject)
     struct sample newest;
     bool ok = sample_read(&newest, subject->contents, subject->series, 1, subject->error);
     if (ok) {
-        char *caption = memory_format("%s at %.6g ps", *subject->kind ? subject->kind : "Value", newest.times[0]);
+        bool is_sum = (!strcmp(subject->kind, "rdf") && *subject->part) || !strcmp(subject->part, "_mean") ||
+                      (subject->series->rank == 3 &&
+                       (!strcmp(subject->kind, "potential") || !strcmp(subject->kind, "ligand-map")));
+        char *caption = memory_format("%s %s %.6g ps", *subject->kind ? subject->kind : "Value",
+                                      is_sum ? "over all samples up to" : "at", newest.times[0]);
         bool is_orbital = subject->series->rank == 3 && !strcmp(subject->kind, "orbital");
         (is_orbital                   ? draw_orbital
          : subject->series->rank == 1 ? draw_profile

@@ -13,11 +13,19 @@
 /* Other programs compress many frames as one chunk, which should be unpacked only once. */
 enum { CHUNK_CACHE_BYTES = 64 << 20, CHUNK_CACHE_SLOTS = 12421 };
 
+/* A call of libhdf5 costs as much as a thousand atoms, so steps, times and cells are read many rows at a time. */
+enum { WINDOW_NUMBERS = 9 * 64 };
+struct window {
+    hsize_t first, count;
+    double numbers[WINDOW_NUMBERS];
+};
+
 /* A `step` or `time`: a list, or a fixed interval with an offset. */
 struct clock {
     hid_t list; /* 0 for an interval. */
     hsize_t length;
     double interval, offset;
+    struct window window;
 };
 
 struct element {
@@ -34,11 +42,13 @@ struct h5md {
     hid_t file;
     struct element position, edges, velocity, force;
     struct clock time;
+    struct window edge_window;
     char *time_unit;
     bool fixed_edges, periodic[3];
     struct h5md_parts parts;
     uint64_t raw_header; /* Of the positions if they are plain floats in Å, or 0. */
     struct binary_file raw_file;
+    float *raw_floats;
 };
 
 bool h5md_open_file(struct hdf5_scope *scope, const char *path, hid_t *file, int *version, struct error *error)
@@ -72,12 +82,24 @@ static struct clock open_clock(struct hdf5_scope *scope, hid_t group, const char
     return clock;
 }
 
-static double clock_at(struct hdf5_scope *scope, const struct clock *clock, hsize_t row)
+/* A row of `width` numbers, of a dataset with `length` rows. */
+static const double *window_row(struct hdf5_scope *scope, struct window *window, hid_t dataset, hsize_t length,
+                                int width, hsize_t row)
 {
-    double value = clock->offset + (double)row * clock->interval;
+    if (row < window->first || row >= window->first + window->count) {
+        bool in_order = row == window->first + window->count && row < length;
+        hsize_t most = WINDOW_NUMBERS / width, count = !in_order ? 1 : length - row < most ? length - row : most;
+        window->first = row;
+        window->count = hdf5_read_rows(scope, dataset, row, count, 1, H5T_NATIVE_DOUBLE, window->numbers) ? count : 0;
+    }
+    return window->numbers + (row - window->first) * width;
+}
+
+static double clock_at(struct hdf5_scope *scope, struct clock *clock, hsize_t row)
+{
     if (clock->list && row < clock->length)
-        hdf5_read_rows(scope, clock->list, row, 1, 1, H5T_NATIVE_DOUBLE, &value);
-    return value;
+        return *window_row(scope, &clock->window, clock->list, clock->length, 1, row);
+    return clock->offset + (double)row * clock->interval;
 }
 
 static void open_value(struct hdf5_scope *scope, hid_t parent, const char *name, struct element *element)
@@ -214,7 +236,7 @@ static bool h5md_open(struct frame_source *source, const char *path, struct erro
 }
 
 /* Elements may be sampled at steps of their own. Finds the last row at or before a step; `guess` usually is it. */
-static hsize_t row_at_step(struct hdf5_scope *scope, const struct element *element, hsize_t guess, double step)
+static hsize_t row_at_step(struct hdf5_scope *scope, struct element *element, hsize_t guess, double step)
 {
     if (guess < element->shape[0] && clock_at(scope, &element->step, guess) == step)
         return guess;
@@ -245,18 +267,18 @@ static bool read_vectors(struct hdf5_scope *scope, const struct element *element
     return true;
 }
 
-static bool read_cell(struct hdf5_scope *scope, const struct h5md *h5md, hsize_t index, double step, struct cell *cell,
+static bool read_cell(struct hdf5_scope *scope, struct h5md *h5md, hsize_t index, double step, struct cell *cell,
                       struct error *error)
 {
-    const struct element *edges = &h5md->edges;
-    double values[9] = {0}, factor = 1;
-    if (h5md->fixed_edges)
-        hdf5_read_rows(scope, edges->value, 0, 3, 1, H5T_NATIVE_DOUBLE, values);
-    else
-        hdf5_read_rows(scope, edges->value, row_at_step(scope, edges, index, step), 1, 1, H5T_NATIVE_DOUBLE, values);
+    struct element *edges = &h5md->edges;
+    bool is_matrix = edges->rank - !h5md->fixed_edges == 2;
+    int width = is_matrix ? 9 : 3;
+    const double *values = h5md->fixed_edges ? window_row(scope, &h5md->edge_window, edges->value, 3, width / 3, 0)
+                                             : window_row(scope, &h5md->edge_window, edges->value, edges->shape[0],
+                                                          width, row_at_step(scope, edges, index, step));
+    double factor = 1;
     if (!unit_factor(edges->unit, &factor, error))
         return false;
-    bool is_matrix = edges->rank - !h5md->fixed_edges == 2;
     for (int axis = 0; axis < 3; axis++) {
         struct dvec3 edge = is_matrix ? dvec3_make(values[3 * axis], values[3 * axis + 1], values[3 * axis + 2])
                                       : dvec3_scale(dvec3_make(axis == 0, axis == 1, axis == 2), values[axis]);
@@ -265,13 +287,38 @@ static bool read_cell(struct hdf5_scope *scope, const struct h5md *h5md, hsize_t
     return true;
 }
 
-static bool h5md_read(struct frame_source *source, int64_t index, struct frame *frame, struct error *error)
+static bool h5md_locate(struct frame_source *source, int64_t index, struct raw_frame *raw)
 {
     const struct h5md *h5md = source->state;
+    raw->bytes = 3 * sizeof(float) * source->atom_count;
+    raw->layout = raw_layout_by_atom(RAW_FLOAT);
+    raw->offset = h5md->raw_header ? hdf5_find_row(h5md->raw_file, h5md->raw_header, index, raw->bytes) : 0;
+    return raw->offset > 0;
+}
+
+static bool read_positions(struct hdf5_scope *scope, struct frame_source *source, int64_t index,
+                           struct dvec3 *positions, struct error *error)
+{
+    struct h5md *h5md = source->state;
+    struct raw_frame raw;
+    if (!h5md_locate(source, index, &raw))
+        return read_vectors(scope, &h5md->position, index, 1, positions, error);
+    if (!h5md->raw_floats)
+        h5md->raw_floats = memory_allocate(raw.bytes, 1);
+    binary_file_read(&h5md->raw_file, raw.offset, h5md->raw_floats, raw.bytes);
+    const float *next = h5md->raw_floats;
+    for (int atom = 0; atom < source->atom_count; atom++, next += 3)
+        positions[atom] = dvec3_make(next[0], next[1], next[2]);
+    return binary_file_good(&h5md->raw_file, error);
+}
+
+static bool h5md_read(struct frame_source *source, int64_t index, struct frame *frame, struct error *error)
+{
+    struct h5md *h5md = source->state;
     struct hdf5_scope scope = hdf5_begin();
     double step = clock_at(&scope, &h5md->position.step, index), time_factor = 1;
     bool ok = unit_factor(h5md->time_unit, &time_factor, error) &&
-              read_vectors(&scope, &h5md->position, index, 1, frame->positions, error);
+              read_positions(&scope, source, index, frame->positions, error);
     for (int part = 0; ok && part < h5md->parts.count; part++)
         ok = !isnan(frame->positions[h5md_part_start(&h5md->parts, part)].x) ||
              error_set(error, "libhdf5 cannot open part %d in %s; it has gone, or `ulimit -n` is too low", part,
@@ -289,21 +336,13 @@ static bool h5md_read(struct frame_source *source, int64_t index, struct frame *
     return hdf5_end(&scope, error) && ok;
 }
 
-static bool h5md_locate(struct frame_source *source, int64_t index, struct raw_frame *raw)
-{
-    const struct h5md *h5md = source->state;
-    raw->bytes = 3 * sizeof(float) * source->atom_count;
-    raw->layout = raw_layout_by_atom(RAW_FLOAT);
-    raw->offset = h5md->raw_header ? hdf5_find_row(h5md->raw_file, h5md->raw_header, index, raw->bytes) : 0;
-    return raw->offset > 0;
-}
-
 static void h5md_close(void *state)
 {
     struct h5md *h5md = state;
     if (h5md->raw_header)
         binary_file_close(&h5md->raw_file);
     hdf5_end(&h5md->scope, NULL);
+    free(h5md->raw_floats);
     free(h5md->position.unit);
     free(h5md->edges.unit);
     free(h5md->velocity.unit);
