@@ -24,6 +24,7 @@ from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+JOBS = ["matrix", "rmsd", "rdf", "potential", "periodic", "ligand", "kernels"]
 PLAIN_BLOCK = 4 << 20
 COULOMB_FLOPS, LENNARD_JONES_FLOPS = 11, 15
 
@@ -189,10 +190,12 @@ class Bench:
             line += f", {100 * flops * points * work / each / self.peak:.0f}% of the peak at {flops} flops a pair"
         print(line)
 
-    def potential(self, atoms: int, direct_frames: int, periodic_frames: int) -> None:
-        system = write_system(self.folder, atoms, direct_frames, 0.1)
+    def potential(self, atoms: int, frames: int) -> None:
+        system = write_system(self.folder, atoms, frames, 0.1)
         self.grid("potential, direct", system, atoms, COULOMB_FLOPS, "--spacing", 0.5 if self.gpu else 1)
-        self.grid("potential, periodic", write_system(self.folder, atoms, periodic_frames, 0.1), 0, 0, "--periodic")
+
+    def periodic(self, atoms: int, frames: int) -> None:
+        self.grid("potential, periodic", write_system(self.folder, atoms, frames, 0.1), 0, 0, "--periodic")
 
     def ligand(self, atoms: int, frames: int) -> None:
         system = write_system(self.folder, atoms, frames, 0.1)
@@ -212,11 +215,11 @@ class Bench:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path, help="the tessera binary, in its build folder")
-    parser.add_argument("jobs", nargs="*", help="matrix, rmsd, rdf, potential, ligand or kernels (default: all)")
+    parser.add_argument("jobs", nargs="*", help=f"any of {', '.join(JOBS)} (default: all)")
     parser.add_argument("--device", choices=["cpu", "gpu"], default="cpu")
     parser.add_argument("--peak", type=float, default=67, help="the GPU's float32 TFLOP/s (default: an H100 SXM's)")
     args = parser.parse_intermixed_args()
-    gpu, jobs = args.device == "gpu", args.jobs or ["matrix", "rmsd", "rdf", "potential", "ligand", "kernels"]
+    gpu, jobs = args.device == "gpu", args.jobs or JOBS
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(args.program.resolve(), gpu, Path(folder), 1e12 * args.peak)
         if "matrix" in jobs:
@@ -230,7 +233,9 @@ def main() -> None:
             bench.rdf(1000, 100, RDF_PEERS)
             bench.rdf(10000, 20, {"MDAnalysis": RDF_PEERS["MDAnalysis"]})
         if "potential" in jobs:
-            bench.potential(*((20000, 100, 20) if gpu else (3341, 5, 1)))
+            bench.potential(*((20000, 100) if gpu else (3341, 5)))
+        if "periodic" in jobs:
+            bench.periodic(*((20000, 100) if gpu else (3341, 1)))
         if "ligand" in jobs:
             bench.ligand(*((20000, 60) if gpu else (3341, 1)))
         if "kernels" in jobs:
