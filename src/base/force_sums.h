@@ -34,7 +34,7 @@ TS_INLINE int32_t *force_rows(const struct force_sums *sums, int copy)
 
 TS_INLINE size_t force_flag_bytes(int capacity)
 {
-    return round_up(divide_up(capacity, FORCE_BLOCK), 64);
+    return ((size_t)capacity / FORCE_BLOCK / 64 + 1) * 64;
 }
 
 TS_INLINE uint8_t *force_open_flags(const struct force_sums *sums, int copy)
@@ -51,18 +51,28 @@ TS_RARE void force_open_block(const struct force_sums *sums, int copy, int block
 
 TS_OUTLINE void force_open_lanes(const struct force_sums *sums, int copy, ilane slot)
 {
-    const uint8_t *open = force_open_flags(sums, copy);
-    const ilane block = slot >> FORCE_BLOCK_BITS;
     for (int l = 0; l < LANES; l++)
-        if (!open[ilane_at(block, l)])
-            force_open_block(sums, copy, ilane_at(block, l));
+        if (!force_open_flags(sums, copy)[ilane_at(slot, l) >> FORCE_BLOCK_BITS])
+            force_open_block(sums, copy, ilane_at(slot, l) >> FORCE_BLOCK_BITS);
+}
+
+TS_INLINE bool force_lanes_are_open(const struct force_sums *sums, int copy, ilane slot)
+{
+    const uint8_t *flags = force_open_flags(sums, copy);
+    int32_t blocks[LANES];
+    uint8_t open = 1;
+    ilane_spill(slot >> FORCE_BLOCK_BITS, blocks);
+    TS_UNROLL
+    for (int l = 0; l < LANES; l++)
+        open &= flags[blocks[l]];
+    return open;
 }
 
 TS_INLINE void force_add_narrow(const struct force_sums *sums, int copy, ilane slot, int live, ilane x, ilane y,
                                 ilane z)
 {
     if (!TS_ON_GPU) {
-        if (copy > 0)
+        if (copy > 0 && !force_lanes_are_open(sums, copy, slot))
             force_open_lanes(sums, copy, slot);
         lane_store_fields(force_rows(sums, copy), slot, live, true, x, y, z, z);
     } else if (live > 0) {

@@ -148,6 +148,11 @@ TS_INLINE ilane ilane_count_from(int first, int live)
     return first;
 }
 
+TS_INLINE void ilane_spill(ilane a, int32_t values[LANES])
+{
+    values[0] = a;
+}
+
 TS_INLINE ilane ilane_gather(const int32_t *values, ilane index)
 {
     return values[index];

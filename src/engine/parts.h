@@ -35,6 +35,7 @@ enum step_flag {
     STEP_ON_STEP = 0x200,
     STEP_EVALUATED = 0x400, /* Forces and tallies are there already. */
     STEP_ODD = 0x800,
+    STEP_YOUNG_LISTS = 0x1000,
 };
 
 /* Steps that are queued together. Those with the same flags queue the same work, so the GPU replays a recording. */

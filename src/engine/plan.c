@@ -76,8 +76,9 @@ static double buffer_for(const struct planner *planner, const struct list_plan *
 static double plan_list(const struct planner *planner, struct list_plan *list, bool coulomb, bool lj, double cutoff,
                         int terms)
 {
-    *list = (struct list_plan){coulomb, lj, cutoff, 0, 0};
+    *list = (struct list_plan){coulomb, lj, cutoff, 0, 0, 0};
     list->inner_buffer = buffer_for(planner, list, planner->plan->prune_interval, false);
+    list->young_buffer = buffer_for(planner, list, int_max(planner->plan->young_steps, 1), false);
     list->outer_buffer = buffer_for(planner, list, planner->plan->search_interval, true);
     double share = fmax(coulomb ? planner->charged_share : 0, lj ? planner->lj_share : 0);
     double density = fmax(share, 1e-9) * planner->plan->domain.survey.density;
@@ -111,6 +112,7 @@ static void plan_born_list(const struct planner *planner, struct nonbonded_plan 
     plan->list_count = 1;
     plan_list(planner, &plan->lists[0], true, true, cutoff, SPLIT_SHORT);
     plan->lists[0].inner_buffer += further;
+    plan->lists[0].young_buffer += further;
     plan->lists[0].outer_buffer += further;
 }
 
@@ -242,6 +244,7 @@ static bool plan_forces(struct planner *planner, struct error *error)
     plan->has_mesh = planner->physics->coulomb == COULOMB_MESH && planner->charged_share > 0;
     plan_intervals(plan, request->physics, &planner->costs);
     shorten_intervals_for_cell(planner);
+    plan->young_steps = request->for_gpu ? 0 : plan->prune_interval / 2;
     if (!measure_reaches(planner, error))
         return false;
     if (planner->physics->implicit.on)

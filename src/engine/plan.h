@@ -9,7 +9,7 @@
 #include "nonbonded/nonbonded.h"
 
 /* Plain data. Checkpoints hold it as bytes, and drop it if PLAN_VERSION has changed: raise that with any change. */
-enum { PLAN_VERSION = 3 };
+enum { PLAN_VERSION = 4 };
 
 struct plan {
     struct domain_plan domain;
@@ -18,7 +18,8 @@ struct plan {
     struct ewald_plan ewald;
     double accuracy;                                    /* That was asked for. */
     int prune_interval, search_interval, mesh_interval; /* In steps. */
-    double temperature;                                 /* Up to which the buffers hold. */
+    int young_steps;    /* After each pruning, that need only the lists' young buffers. 0 on a GPU. */
+    double temperature; /* Up to which the buffers hold. */
     bool for_gpu;
     struct physics physics; /* That it was made for. */
     struct layout layout;   /* The only part that changes while the plan lasts. It is last, and mostly unused. */

@@ -101,7 +101,7 @@ static bool lists_are_sound(const struct nonbonded_plan *plan, double reach)
     for (const struct list_plan *list = plan->lists; list < plan->lists + plan->list_count; list++) {
         if (!is_boolean(&list->coulomb) || !is_boolean(&list->lj) || !(list->coulomb || list->lj) ||
             !within(list->cutoff, 0.1, 1e4) || !within(list->inner_buffer, 0, list->outer_buffer) ||
-            !within(list->outer_buffer, 0, 1e4))
+            !within(list->young_buffer, 0, list->inner_buffer) || !within(list->outer_buffer, 0, 1e4))
             return false;
         longest = fmax(longest, list->cutoff + list->outer_buffer);
     }

@@ -38,6 +38,8 @@ unsigned engine_step_flags(const struct engine *engine, int64_t step)
         flags |= STEP_SEARCH | STEP_PRUNE;
     if (every(step, plan->prune_interval))
         flags |= STEP_PRUNE;
+    if (step % plan->prune_interval < plan->young_steps)
+        flags |= STEP_YOUNG_LISTS;
     if (plan->has_mesh && every(step, plan->mesh_interval))
         flags |= STEP_MESH;
     for (int back = 1; back <= plan->mesh_interval; back++)
@@ -130,7 +132,8 @@ static void queue_pairs(const struct step *step, struct pair_piece piece)
     struct engine *engine = step->engine;
     for (int list = 0; list < engine->plan.nonbonded.list_count; list++) {
         enter(engine, piece.zone == CLUSTERS_BOUNDARY ? STREAM_BOUNDARY : list_stream(list), PHASE_PAIRS);
-        nonbonded_add_forces(engine->nonbonded, list, piece, step->flags & STEP_PRUNE, step->wanted);
+        nonbonded_add_forces(engine->nonbonded, list, piece, step->flags & STEP_PRUNE, step->flags & STEP_YOUNG_LISTS,
+                             step->wanted);
     }
 }
 

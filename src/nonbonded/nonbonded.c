@@ -185,6 +185,7 @@ static void allocate_list(struct domain *domain, struct pair_set *set, int total
     list->types = TS_DEVICE_NEW(device, int32_t, slots);
     list->global = TS_DEVICE_NEW(device, int32_t, slots);
     list->clusters = TS_DEVICE_NEW(device, struct cluster, set->cluster_capacity);
+    list->young_counts = device->is_gpu ? NULL : TS_DEVICE_NEW(device, int32_t, set->cluster_capacity);
     list->spans = device->is_gpu ? NULL : TS_DEVICE_NEW(device, struct slot_span, (size_t)2 * set->cluster_capacity);
     list->mirror =
         (struct mirror){TS_DEVICE_NEW(device, struct point, slots), domain_create_sums(domain, slots, list->global, 1)};
@@ -256,10 +257,11 @@ void nonbonded_destroy(struct nonbonded *nonbonded)
         const struct pair_list *list = &set->forces.list;
         free_entries(device, list);
         destroy_sorts(device, set);
-        TS_DEVICE_FREE(device, list->types, list->global, list->clusters, list->spans, list->mirror.positions,
-                       list->mirror.forces.narrow, list->mirror.forces.wide, (void *)set->forces.lj_table,
-                       (void *)set->forces.force_table, (void *)set->forces.tabulated, (void *)set->exclusions.first,
-                       (void *)set->exclusions.partners, set->report, set->type_of, set->frozen, set->frozen_points);
+        TS_DEVICE_FREE(device, list->types, list->global, list->clusters, list->spans, list->young_counts,
+                       list->mirror.positions, list->mirror.forces.narrow, list->mirror.forces.wide,
+                       (void *)set->forces.lj_table, (void *)set->forces.force_table, (void *)set->forces.tabulated,
+                       (void *)set->exclusions.first, (void *)set->exclusions.partners, set->report, set->type_of,
+                       set->frozen, set->frozen_points);
     }
     for (int index = 0; index < MIRRORS; index++)
         device_free(device, nonbonded->domain->atoms.slots[index]);
@@ -387,7 +389,7 @@ static void subtract_frozen_pairs(struct domain *domain, const struct pair_set *
     TS_LAUNCH(domain->device, pair_forces, count, &args);
 }
 
-void nonbonded_add_forces(struct nonbonded *nonbonded, int index, struct pair_piece piece, bool prune,
+void nonbonded_add_forces(struct nonbonded *nonbonded, int index, struct pair_piece piece, bool prune, bool young,
                           enum wanted wanted)
 {
     struct device *device = nonbonded->domain->device;
@@ -395,11 +397,13 @@ void nonbonded_add_forces(struct nonbonded *nonbonded, int index, struct pair_pi
     struct pair_forces_args args = set->forces;
     args.wanted = wanted;
     args.zone = piece.zone;
+    args.young = young;
     args.first_cluster = (int)((int64_t)args.list.cluster_count * piece.index / piece.count);
     int count = (int)((int64_t)args.list.cluster_count * (piece.index + 1) / piece.count) - args.first_cluster;
     if (prune) {
         struct prune_pairs_args pruning = {args.list, args.first_cluster, args.zone,
-                                           (float)(1 + set->plan.inner_buffer / set->plan.cutoff)};
+                                           (float)(1 + set->plan.inner_buffer / set->plan.cutoff),
+                                           (float)(1 + set->plan.young_buffer / set->plan.cutoff)};
         TS_LAUNCH(device, prune_pairs, count, &pruning);
     }
     TS_LAUNCH(device, pair_forces, count, &args);

@@ -10,6 +10,7 @@
 struct list_plan {
     bool coulomb, lj;
     double cutoff, inner_buffer, outer_buffer;
+    double young_buffer; /* At most the inner; enough for the first steps after a pruning. */
 };
 
 struct nonbonded_plan {
@@ -56,12 +57,12 @@ void nonbonded_make_room(struct nonbonded *nonbonded);
 /* Whether charges have the soft cores of model/pair_physics.h. Only evaluations with energies heed it. */
 void nonbonded_soften(struct nonbonded *nonbonded, bool soft_cores);
 
-/* The pairs that some clusters list. A search must be followed by a pruning. */
+/* The pairs that some clusters list. A search must be followed by a pruning. `young`: the young buffer will do. */
 struct pair_piece {
     enum cluster_zone zone;
     int index, count; /* Which of how many equal ranges of clusters. */
 };
-void nonbonded_add_forces(struct nonbonded *nonbonded, int index, struct pair_piece piece, bool prune,
+void nonbonded_add_forces(struct nonbonded *nonbonded, int index, struct pair_piece piece, bool prune, bool young,
                           enum wanted wanted);
 
 /* The energy and the diagonal of the virial that the LJ cutoff and switch remove, times the volume. */

@@ -185,7 +185,8 @@ static void add_entries(struct workspace *w, force_finder *find, int cluster)
     const struct entry_counts counts = list->inner.counts[cluster];
     const int32_t *slots = list->inner.slots + (size_t)cluster * list->capacity;
     const int32_t *marks = list->inner.marks + (size_t)cluster * list->special_capacity;
-    const int all = divide_up(counts.special + counts.plain, LANES), all_special = divide_up(counts.special, LANES);
+    const int all = divide_up(w->args.young ? list->young_counts[cluster] : counts.special + counts.plain, LANES),
+              all_special = divide_up(counts.special, LANES);
     for (int done = 0; done == 0 || done < all; done += BATCH, slots += BATCH * LANES, marks += BATCH * LANES) {
         const int count = int_min(all - done, BATCH), special = int_clamp(all_special - done, 0, count);
         for (int t = 0; t < special; t++) {

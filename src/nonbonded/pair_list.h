@@ -46,6 +46,7 @@ struct pair_list {
     float inverse_cutoff;
     const struct box *box;
     struct slot_span *spans; /* CPU: two for each cluster, which hold its home and its halo partners. */
+    int32_t *young_counts;   /* CPU: the inner entries that lie within the young buffer, which come first. */
 };
 
 /* The first eight slots hold only the spare one. */

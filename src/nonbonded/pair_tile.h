@@ -15,7 +15,7 @@ struct pair_forces_args {
     int first_cluster;
     enum cluster_zone zone;
     enum wanted wanted;
-    bool has_coulomb;
+    bool has_coulomb, young;
     enum coulomb_form coulomb;
     float charge_scale;
     struct split_polynomial split;

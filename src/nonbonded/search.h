@@ -32,7 +32,7 @@ struct prune_pairs_args {
     struct pair_list list;
     int first_cluster;
     enum cluster_zone zone;
-    float reach;
+    float reach, young_reach;
 };
 TS_DECLARE_KERNEL(prune_pairs)
 

@@ -208,29 +208,67 @@ void TS_SIMD_NAME(search_pairs_cpu)(struct device *device, int count, const stru
 
 TS_SIMD_DISPATCH(search_pairs)
 
-/* Appends the entries that stay to the inner list, which has `kept` so far; returns how many it then has. */
-TS_INLINE int prune_entries(const struct prune_pairs_args *a, const struct cluster_frame *frame,
-                            const struct cluster_atom *own, int cluster, bool special, int kept)
+/* Starts the inner list with the special entries that stay, and returns their number. */
+TS_INLINE int prune_special(const struct prune_pairs_args *a, const struct cluster_frame *frame,
+                            const struct cluster_atom *own, int cluster)
 {
     const struct pair_list *list = &a->list;
-    size_t slots_at = (size_t)cluster * list->capacity, marks_at = (size_t)cluster * list->special_capacity;
-    const int32_t *slots = list->outer.slots + slots_at + (special ? 0 : list->special_capacity),
-                  *marks = list->outer.marks + marks_at;
+    const size_t slots_at = (size_t)cluster * list->capacity, marks_at = (size_t)cluster * list->special_capacity;
+    const int32_t *slots = list->outer.slots + slots_at, *marks = list->outer.marks + marks_at;
     int32_t *kept_slots = list->inner.slots + slots_at, *kept_marks = list->inner.marks + marks_at;
-    int count = special ? list->outer.counts[cluster].special : list->outer.counts[cluster].plain;
+    const int count = list->outer.counts[cluster].special;
+    int kept = 0;
     for (int at = 0; at < count; at += LANES) {
-        ilane v[4], mark = special ? ilane_load(marks + at) : ilane_set(0);
-        __builtin_prefetch(slots + list->capacity + at);
-        __builtin_prefetch(kept_slots + list->capacity + kept, 1);
+        ilane v[4], mark = ilane_load(marks + at);
+        prefetch_to_read(slots + list->capacity + at);
+        prefetch_to_read(marks + list->special_capacity + at);
+        prefetch_to_write(kept_slots + list->capacity + at);
+        prefetch_to_write(kept_marks + list->special_capacity + at);
         lane_load_listed(list->mirror.positions, slots + at, v);
-        unsigned keep =
-            lane_bits(prune_keeps(a, frame, own, (struct lane_rows){v[0], v[1], v[2], v[3]}, special, mark));
+        unsigned keep = lane_bits(prune_keeps(a, frame, own, (struct lane_rows){v[0], v[1], v[2], v[3]}, true, mark));
         keep &= (1U << int_min(count - at, LANES)) - 1;
-        if (special)
-            ilane_store_chosen(kept_marks + kept, mark, keep);
+        ilane_store_chosen(kept_marks + kept, mark, keep);
         kept += ilane_store_chosen(kept_slots + kept, ilane_load(slots + at), keep);
     }
     return kept;
+}
+
+/* Appends the plain entries within the young reach to the `*young` that the inner list has, and then the others that
+   stay. Returns how many it then has. Three short loops overlap better than one long one. */
+TS_INLINE int prune_plain(const struct prune_pairs_args *a, const struct cluster_frame *frame,
+                          const struct cluster_atom *own, int cluster, int32_t *later, int *young)
+{
+    enum { BATCH = 512 };
+    const struct pair_list *list = &a->list;
+    const int32_t *slots = list->outer.slots + (size_t)cluster * list->capacity + list->special_capacity;
+    int32_t *kept = list->inner.slots + (size_t)cluster * list->capacity;
+    const float reach = a->reach * a->reach, young_reach = a->young_reach * a->young_reach;
+    int early = *young, late = 0;
+    for (int left = list->outer.counts[cluster].plain; left > 0; left -= BATCH, slots += BATCH) {
+        const int vectors = divide_up(int_min(left, BATCH), LANES);
+        struct lane3 x[BATCH / LANES];
+        lane squared[BATCH / LANES];
+        for (int k = 0; k < vectors; k++) {
+            ilane v[4];
+            prefetch_to_read(slots + list->capacity + k * LANES);
+            lane_load_listed(list->mirror.positions, slots + k * LANES, v);
+            x[k] = cluster_offset(frame, (struct lane_rows){v[0], v[1], v[2], v[3]}, false, v[3]);
+        }
+        for (int k = 0; k < vectors; k++)
+            squared[k] = cluster_distance_squared(own, x[k]);
+        const lane_mask live = ilane_count_from(0, LANES) < left - (vectors - 1) * LANES;
+        squared[vectors - 1] = lane_select(live, squared[vectors - 1], lane_set(reach));
+        for (int k = 0; k < vectors; k++) {
+            const unsigned near = lane_bits(squared[k] < young_reach), within = lane_bits(squared[k] < reach);
+            const ilane slot = ilane_load(slots + k * LANES);
+            prefetch_to_write(kept + list->capacity + early + late);
+            early += ilane_store_chosen(kept + early, slot, near);
+            late += ilane_store_chosen(later + late, slot, within & ~near);
+        }
+    }
+    memcpy(kept + early, later, late * sizeof *later);
+    *young = early;
+    return early + late;
 }
 
 /* Fills the rest of the block in which `count` words end. */
@@ -244,14 +282,15 @@ TS_INLINE void pad_block(int32_t *words, int count, int32_t value)
     }
 }
 
-static void prune_cluster(const struct prune_pairs_args *a, int cluster)
+static void prune_cluster(const struct prune_pairs_args *a, int cluster, int32_t *later)
 {
     const struct pair_list *list = &a->list;
     const struct cluster_frame frame = cluster_frame_of(list, cluster);
     struct cluster_atom own[CLUSTER];
     load_for_distances(list, &frame, cluster, own);
-    int special = prune_entries(a, &frame, own, cluster, true, 0),
-        total = prune_entries(a, &frame, own, cluster, false, special);
+    int special = prune_special(a, &frame, own, cluster), young = special;
+    int total = prune_plain(a, &frame, own, cluster, later, &young);
+    list->young_counts[cluster] = young;
     pad_block(list->inner.marks + (size_t)cluster * list->special_capacity, special, 0);
     pad_block(list->inner.slots + (size_t)cluster * list->capacity, total, SPARE_SLOT);
     list->inner.counts[cluster] = (struct entry_counts){special, total - special};
@@ -263,11 +302,13 @@ void TS_SIMD_NAME(prune_pairs_cpu)(struct device *device, int count, const struc
     TS_NEW_GAPS(gaps, device->threads);
 #pragma omp parallel num_threads(device->threads) firstprivate(copy) if (count > 0)
     {
+        int32_t *later = memory_reserve(copy.list.capacity, sizeof *later);
         struct deal deal = deal_join(gaps, copy.first_cluster, count, 8);
         for (struct stretch clusters; deal_next(&deal, &clusters);)
             for (int cluster = clusters.first; cluster < clusters.end; cluster++)
                 if (cluster_is_in(&copy.list, cluster, copy.zone))
-                    prune_cluster(&copy, cluster);
+                    prune_cluster(&copy, cluster, later);
+        free(later);
     }
 }
 
