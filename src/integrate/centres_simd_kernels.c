@@ -36,7 +36,7 @@ TS_INLINE void observe_centre(const struct observe_centres_args *a, const struct
     let_next_kernel_start();
     group_load_forces(&a->source, kind, &g, term->live, a->source.atoms.status->wide_used, &forces);
     tally_for_control(a, term->live, kind, &g, &mass, pivot, &forces);
-    if (!TS_ON_GPU || !a->forces)
+    if (!a->forces)
         return;
     TS_UNROLL_ON_GPU
     for (int k = 0; k < group_size(kind); k++)
