@@ -68,7 +68,7 @@ void pairs_gather(const struct pairs *pairs, struct device *device, const void *
 {
     struct pairs_gather_args args = {bytes, staged ? staged : pairs->plain, pairs->group, pairs->row_length,
                                      frames.rows};
-    TS_LAUNCH(device, pairs_gather, frames.count * pairs->group.count, &args);
+    TS_LAUNCH(device, pairs_gather, 3 * frames.count * divide_up(pairs->group.count, GATHER_STRETCH), &args);
 }
 
 void pairs_centre(const struct pairs *pairs, struct device *device, struct centred_frames frames)

@@ -19,6 +19,8 @@ struct staged_frame {
     struct raw_layout layout;
 };
 
+enum { GATHER_STRETCH = 32 };
+
 struct pairs_gather_args {
     const char *bytes;
     const struct staged_frame *staged;

@@ -12,18 +12,19 @@ TS_INLINE double raw_number_at(const char *bytes, enum raw_number number, int64_
     return float_from_bits((int32_t)word);
 }
 
-/* An item is one atom of one frame. */
+/* An item is a stretch of one row. */
 TS_INLINE void pairs_gather_item(const struct pairs_gather_args *a, int item)
 {
-    int frame = item / a->group.count, atom = item % a->group.count;
-    const char *bytes = a->bytes + a->staged[frame].start;
-    struct raw_layout layout = a->staged[frame].layout;
-    for (int axis = 0; axis < 3; axis++) {
-        int64_t first = layout.first + axis * layout.axis_step;
-        bool damaged = atom == 0 && layout.marker && ((const uint32_t *)bytes)[first - 1] != layout.marker;
-        a->rows[(size_t)(3 * frame + axis) * a->row_length + atom] =
-            damaged ? NAN : raw_number_at(bytes, layout.number, first + a->group.atoms[atom] * layout.atom_step);
-    }
+    int stretches = divide_up(a->group.count, GATHER_STRETCH), row = item / stretches;
+    int first = item % stretches * GATHER_STRETCH, end = int_min(first + GATHER_STRETCH, a->group.count);
+    const char *bytes = a->bytes + a->staged[row / 3].start;
+    struct raw_layout layout = a->staged[row / 3].layout;
+    int64_t start = layout.first + row % 3 * layout.axis_step;
+    double *values = a->rows + (size_t)row * a->row_length;
+    for (int i = first; i < end; i++)
+        values[i] = raw_number_at(bytes, layout.number, start + a->group.atoms[i] * layout.atom_step);
+    if (first == 0 && layout.marker && ((const uint32_t *)bytes)[start - 1] != layout.marker)
+        values[0] = NAN;
 }
 
 TS_KERNEL(pairs_gather)
