@@ -128,15 +128,6 @@ TS_INLINE void prefetch_to_write(const void *address)
 #endif
 }
 
-TS_INLINE int thread_count(void)
-{
-#if defined(_OPENMP) && !defined(__CUDACC__)
-    return omp_get_num_threads();
-#else
-    return 1;
-#endif
-}
-
 TS_INLINE int32_t round_to_int32(float value)
 {
 #ifdef __CUDA_ARCH__

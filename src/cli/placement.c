@@ -83,6 +83,8 @@ bool placement_open_device(struct invocation *invocation, bool host_only, struct
         return false;
     /* After the binding, so that the GPU's pinned memory and threads lie near it. */
     invocation->device = device_create(kind, int_max(seat->gpu, 0), seat->threads, error);
+    if (invocation->device)
+        crew_pin_first(invocation->device->crew, seat->first_core);
     if (invocation->device && seat->crowded) {
         device_yield_when_waiting(invocation->device);
         comm_yield_when_waiting(invocation->comm);

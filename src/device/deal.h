@@ -1,9 +1,10 @@
-/* Deals a range of items to the threads of a parallel region, so that they finish together and each still gets one
+/* Deals a range of items to the workers of a job, so that they finish together and each still gets one
    unbroken stretch: neighbouring items share data, and data that crosses between cores is dear. A thread starts in
    the middle of its even share and works outwards, until it meets its neighbours. Who gets what depends on timing. */
 #pragma once
 
 #include "base/intrinsics.h"
+#include "device/crew.h"
 
 /* What lies between the starting points of two threads. A deal needs threads + 1 of them, zeroed. */
 struct __attribute__((aligned(64))) deal_gap {
@@ -22,29 +23,30 @@ struct stretch {
     int first, end;
 };
 
-/* The calling thread's even share of `count` items. */
-TS_INLINE struct stretch thread_share(int count)
+/* A worker's even share of `count` items. */
+TS_INLINE struct stretch worker_share(struct crew_member worker, int count)
 {
-    int64_t thread = thread_copy(), threads = thread_count();
-    return (struct stretch){(int)(count * thread / threads), (int)(count * (thread + 1) / threads)};
+    return (struct stretch){(int)((int64_t)count * worker.index / worker.count),
+                            (int)((int64_t)count * (worker.index + 1) / worker.count)};
 }
 
-TS_INLINE int deal_start(int count, int thread)
+TS_INLINE int deal_start(int count, int thread, int threads)
 {
-    return int_clamp((int)((int64_t)count * (2 * thread + 1) / (2 * thread_count())), 0, count);
+    return int_clamp((int)((int64_t)count * (2 * thread + 1) / (2 * threads)), 0, count);
 }
 
 /* Items go out at least `least` at a time. */
-TS_INLINE struct deal deal_join(struct deal_gap *gaps, int first, int count, int least)
+TS_INLINE struct deal deal_join(struct crew_member worker, struct deal_gap *gaps, int first, int count, int least)
 {
-    int thread = thread_copy(), last = thread_count() - 1, start = deal_start(count, thread);
+    int thread = worker.index, last = worker.count - 1, start = deal_start(count, thread, worker.count);
     /* The outer threads begin with the side that no one shares. */
-    return (struct deal){gaps + thread,
-                         {start - deal_start(count, thread - 1), deal_start(count, thread + 1) - start},
-                         {first + start, first + start},
-                         thread == last,
-                         last == 0 ? count : least,
-                         thread > 0 && thread < last};
+    return (struct deal){
+        gaps + thread,
+        {start - deal_start(count, thread - 1, worker.count), deal_start(count, thread + 1, worker.count) - start},
+        {first + start, first + start},
+        thread == last,
+        last == 0 ? count : least,
+        thread > 0 && thread < last};
 }
 
 /* False when nothing is left for this thread. */
@@ -68,6 +70,18 @@ TS_INLINE bool deal_next(struct deal *deal, struct stretch *next)
     return false;
 }
 
-#define TS_NEW_GAPS(name, threads) \
-    struct deal_gap name[(threads) + 1]; \
-    memset(name, 0, sizeof name)
+/* What a kernel's job gets as its arguments. */
+struct launch {
+    const void *args;
+    int count;
+    struct deal_gap *gaps; /* Only if dealt. */
+};
+
+TS_INLINE void launch_dealt(struct crew *crew, int threads, crew_job *job, int count, const void *args)
+{
+    struct deal_gap gaps[threads + 1];
+    for (int gap = 0; gap <= threads; gap++)
+        gaps[gap].taken = 0;
+    if (count > 0)
+        crew_run(crew, job, &(struct launch){args, count, gaps});
+}

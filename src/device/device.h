@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/isa.h"
+#include "device/crew.h"
 #include "device/profile.h"
 
 TS_BEGIN_C
@@ -28,6 +29,7 @@ struct device {
     enum stream current;
     bool can_overlap, overlap_next;
     size_t scratch_bytes;
+    struct crew *crew;
     struct profile *profile;
 };
 

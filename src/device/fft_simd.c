@@ -204,30 +204,30 @@ static void plane_backward(const struct fft_layout *layout, struct room room, si
     }
 }
 
+static void run_passes(const void *context, struct crew_member worker)
+{
+    const struct fft_passes_args *args = context;
+    const struct fft_layout layout = *args->layout;
+    const struct room room = room_of_thread(&layout);
+    const struct line_job job = {&layout.along[0], args->forward, args->backward, args->filter.factors, layout.lines};
+    const struct stretch planes = worker_share(worker, layout.planes),
+                         batches = worker_share(worker, divide_up(layout.lines, LANES));
+    const bool both_halves = layout.planes > 0 && layout.lines > 0;
+    for (int x = planes.first; job.forward && x < planes.end; x++)
+        plane_forward(&layout, room, &args->filter, x);
+    if (job.forward && both_halves)
+        crew_meet(worker);
+    for (int first = batches.first * LANES; first < batches.end * LANES; first += LANES)
+        transform_lines(&job, room, layout.modes, first, int_min(layout.lines - first, LANES));
+    if (job.backward && both_halves)
+        crew_meet(worker);
+    for (int x = planes.first; job.backward && x < planes.end; x++)
+        plane_backward(&layout, room, x);
+}
+
 void TS_SIMD_NAME(fft_passes_cpu)(struct device *device, int count, const struct fft_passes_args *args)
 {
-#pragma omp parallel num_threads(device->threads)
-    {
-        const struct fft_layout layout = *args->layout;
-        const struct room room = room_of_thread(&layout);
-        const struct line_job job = {&layout.along[0], args->forward, args->backward, args->filter.factors,
-                                     layout.lines};
-        const struct stretch planes = thread_share(layout.planes),
-                             batches = thread_share(divide_up(layout.lines, LANES));
-        const bool both_halves = layout.planes > 0 && layout.lines > 0;
-        for (int x = planes.first; job.forward && x < planes.end; x++)
-            plane_forward(&layout, room, &args->filter, x);
-        if (job.forward && both_halves) {
-#pragma omp barrier
-        }
-        for (int first = batches.first * LANES; first < batches.end * LANES; first += LANES)
-            transform_lines(&job, room, layout.modes, first, int_min(layout.lines - first, LANES));
-        if (job.backward && both_halves) {
-#pragma omp barrier
-        }
-        for (int x = planes.first; job.backward && x < planes.end; x++)
-            plane_backward(&layout, room, x);
-    }
+    crew_run(device->crew, run_passes, args);
 }
 
 TS_SIMD_DISPATCH(fft_passes)

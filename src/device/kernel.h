@@ -50,27 +50,39 @@
     }
 #define TS_LANE_KERNEL(name) TS_KERNEL(name)
 #else
-#define TS_PRAGMA(words) _Pragma(#words)
-#define TS_IN_PARALLEL(clauses) \
-    TS_PRAGMA(omp parallel clauses num_threads(device->threads) firstprivate(copy) if (count > 256))
+#include "device/deal.h"
+
+/* Defines `launcher`, and begins the body of its job, which has `args`, `count` and `worker`. */
+#define TS_CPU_JOB(launcher, name) \
+    TS_INLINE void name##_share(struct name##_args args, int count, struct crew_member worker); \
+    static void name##_job(const void *context, struct crew_member worker) \
+    { \
+        const struct launch *launch = context; \
+        name##_share(*(const struct name##_args *)launch->args, launch->count, worker); \
+    } \
+    void launcher(struct device *device, int count, const struct name##_args *args) \
+    { \
+        crew_run(count > 256 ? device->crew : NULL, name##_job, &(struct launch){args, count, NULL}); \
+    } \
+    TS_INLINE void name##_share(const struct name##_args args, int count, struct crew_member worker)
 
 /* Each thread takes one stretch of the items, and so much the same atoms in every kernel. */
 #define TS_KERNEL(name) \
-    void name##_cpu(struct device *device, int count, const struct name##_args *args) \
+    TS_CPU_JOB(name##_cpu, name) \
     { \
-        const struct name##_args copy = *args; \
-        TS_IN_PARALLEL(for schedule(static)) \
-        for (int item = 0; item < count; item++) \
-            name##_item(&copy, item); \
+        const struct stretch items = worker_share(worker, count); \
+        for (int item = items.first; item < items.end; item++) \
+            name##_item(&args, item); \
     }
 
+/* Items may differ much in cost, so threads take turns. */
 #define TS_LANE_KERNEL(name) \
-    void TS_SIMD_NAME(name##_cpu)(struct device * device, int count, const struct name##_args *args) \
+    TS_CPU_JOB(TS_SIMD_NAME(name##_cpu), name) \
     { \
-        const struct name##_args copy = *args; \
-        TS_IN_PARALLEL(for schedule(static, 16)) \
-        for (int item = 0; item < count; item += LANES) \
-            name##_item(&copy, item); \
+        const int turn = 16 * LANES; \
+        for (int first = worker.index * turn; first < count; first += worker.count * turn) \
+            for (int item = first; item < int_min(first + turn, count); item += LANES) \
+                name##_item(&args, item); \
     } \
     TS_SIMD_DISPATCH(name)
 

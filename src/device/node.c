@@ -84,7 +84,7 @@ struct gpu_site node_gpu_site(const struct node *node, int gpu)
 }
 
 /* A failure to bind only costs speed, so none is checked. */
-void node_take_seat(const struct node *node, const struct seat *seat)
+void node_take_seat(const struct node *node, struct seat *seat)
 {
     omp_set_num_threads(seat->threads);
     if (getenv("OMP_PROC_BIND") || omp_get_num_places() > 0 || CPU_COUNT(&seat->cores) == 0)
@@ -92,6 +92,9 @@ void node_take_seat(const struct node *node, const struct seat *seat)
     sched_setaffinity(0, sizeof seat->cores, &seat->cores);
     if (!seat->pinned || seat->gpu >= 0)
         return;
+    const cpu_set_t first = seat_slice(node, &seat->cores, 0, seat->threads);
+    for (int core = CPU_SETSIZE - 1; core >= 0; core--)
+        seat->first_core = CPU_ISSET(core, &first) ? core : seat->first_core;
         /* The first thread keeps all the cores: the threads and programs that it starts inherit them. */
 #pragma omp parallel
     if (omp_get_thread_num() > 0) {

@@ -16,7 +16,7 @@ cpu_set_t node_allowed_cores(void);
 struct gpu_site node_gpu_site(const struct node *node, int gpu);
 
 /* Sets OpenMP's thread count, and binds this process unless the user has told OpenMP how to. */
-void node_take_seat(const struct node *node, const struct seat *seat);
+void node_take_seat(const struct node *node, struct seat *seat);
 
 /* "0-3,8-11". Release with free(). */
 char *node_list_cores(const cpu_set_t *cores);

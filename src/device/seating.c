@@ -120,8 +120,8 @@ struct seat seat_choose(const struct node *node, const struct seat_request *requ
     share_gpus(requests, count, claims);
     claim_cores(requests, count, claims);
     struct rivals rivals = rivals_of(requests, claims, count, rank);
-    struct seat seat = {claims[rank].gpu ? claims[rank].gpu->number : -1, requests[rank].threads, claims[rank].cores,
-                        false, false};
+    struct seat seat = {
+        claims[rank].gpu ? claims[rank].gpu->number : -1, requests[rank].threads, claims[rank].cores, false, -1, false};
     free(claims);
 
     int cores = CPU_COUNT(&seat.cores), share = cores / rivals.count;

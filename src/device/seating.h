@@ -26,8 +26,9 @@ struct seat {
     int gpu; /* Its number, or -1. */
     int threads;
     cpu_set_t cores;
-    bool pinned;  /* Each thread is to have its own slice of the cores. */
-    bool crowded; /* Threads outnumber the cores, so none should spin. */
+    bool pinned;    /* Each thread is to have its own slice of the cores. */
+    int first_core; /* Of the first thread's slice, once node_take_seat has pinned the others; else -1. */
+    bool crowded;   /* Threads outnumber the cores, so none should spin. */
 };
 
 struct hwloc_topology;

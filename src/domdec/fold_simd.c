@@ -5,9 +5,9 @@
 enum { BLOCK_VECTORS = 4 * FORCE_BLOCK / LANES };
 
 /* Copy by copy, so that what comes from another core comes as a stream. */
-static void fold_sums(const struct force_sums *sums, int slots)
+static void fold_sums(const struct force_sums *sums, int slots, struct crew_member worker)
 {
-    const struct stretch blocks = thread_share(divide_up(slots, FORCE_BLOCK));
+    const struct stretch blocks = worker_share(worker, divide_up(slots, FORCE_BLOCK));
     ulane *total = (ulane *)sums->narrow;
     for (int copy = 0; copy < sums->copies; copy++)
         __builtin_prefetch(force_open_flags(sums, copy) + blocks.first);
@@ -24,17 +24,14 @@ static void fold_sums(const struct force_sums *sums, int slots)
     }
 }
 
-void TS_SIMD_NAME(fold_forces_cpu)(struct device *device, int count, const struct fold_forces_args *args)
+TS_CPU_JOB(TS_SIMD_NAME(fold_forces_cpu), fold_forces)
 {
-    const struct atoms *atoms = args->atoms;
-#pragma omp parallel num_threads(device->threads)
-    {
-        fold_sums(&atoms->forces, count);
-        if (atoms->slow_forces.narrow)
-            fold_sums(&atoms->slow_forces, count);
-        for (int m = 0; m < atoms->mirror_count; m++)
-            fold_sums(&atoms->mirrors[m].forces, atoms->mirrors[m].forces.capacity);
-    }
+    const struct atoms *atoms = args.atoms;
+    fold_sums(&atoms->forces, count, worker);
+    if (atoms->slow_forces.narrow)
+        fold_sums(&atoms->slow_forces, count, worker);
+    for (int m = 0; m < atoms->mirror_count; m++)
+        fold_sums(&atoms->mirrors[m].forces, atoms->mirrors[m].forces.capacity, worker);
 }
 
 TS_SIMD_DISPATCH(fold_forces)

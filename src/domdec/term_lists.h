@@ -85,17 +85,14 @@ TS_INLINE lane term_parameter(const struct term_batch *batch, int word)
 #ifdef __CUDACC__
 #define TS_TERM_KERNEL(name, ranges) TS_LANE_KERNEL(name)
 #else
-#include "device/deal.h"
 #define TS_TERM_KERNEL(name, ranges) \
-    void TS_SIMD_NAME(name##_cpu)(struct device * device, int count, const struct name##_args *args) \
+    TS_CPU_JOB(TS_SIMD_NAME(name##_cpu), name) \
     { \
-        const struct name##_args copy = *args; \
-        TS_IN_PARALLEL() \
         for (int kind = 0; kind < TERM_KINDS; kind++) { \
-            int first = copy.ranges.first[kind], end = kind + 1 < TERM_KINDS ? copy.ranges.first[kind + 1] : count; \
-            const struct stretch batches = thread_share(divide_up(end - first, LANES)); \
+            int first = args.ranges.first[kind], end = kind + 1 < TERM_KINDS ? args.ranges.first[kind + 1] : count; \
+            const struct stretch batches = worker_share(worker, divide_up(end - first, LANES)); \
             for (int batch = batches.first; batch < batches.end; batch++) \
-                name##_item(&copy, first + batch * LANES); \
+                name##_item(&args, first + batch * LANES); \
         } \
     } \
     TS_SIMD_DISPATCH(name)

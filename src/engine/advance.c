@@ -159,8 +159,18 @@ static bool reassign_velocities(struct engine *engine, struct error *error)
     return engine_redraw(engine, temperature, 0, error);
 }
 
-bool engine_advance(struct engine *engine, int64_t step, struct error *error)
+struct stint {
+    struct engine *engine;
+    int64_t step;
+    struct error *error;
+};
+
+static bool run_stint(void *context)
 {
+    const struct stint *stint = context;
+    struct engine *engine = stint->engine;
+    struct error *error = stint->error;
+    const int64_t step = stint->step;
     int reassign = engine->physics.thermostat.reassign_interval;
     while (engine->progress.step < step) {
         int64_t from = engine->progress.step, stop = next_multiple(from, review_interval(engine));
@@ -185,6 +195,11 @@ bool engine_advance(struct engine *engine, int64_t step, struct error *error)
             return false;
     }
     return true;
+}
+
+bool engine_advance(struct engine *engine, int64_t step, struct error *error)
+{
+    return crew_shift(engine->device->crew, run_stint, &(struct stint){engine, step, error});
 }
 
 int64_t engine_next_sync(const struct engine *engine)

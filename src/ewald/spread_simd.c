@@ -226,35 +226,44 @@ static void add_plane(const struct sheets *sheets, int32_t *charges)
      : (order) == 7 ? function(a, 7, __VA_ARGS__) \
                     : function(a, 8, __VA_ARGS__))
 
+struct spreading {
+    const struct spread_charges_args *args;
+    int count;
+    omp_lock_t *locks; /* One for each plane. */
+};
+
 /* A thread's atoms are fixed, as it sums them in floats. The threads' planes meet as integers, in any order. */
+static void spread_share(const void *context, struct crew_member worker)
+{
+    const struct spreading *spreading = context;
+    const struct spread_charges_args a = *spreading->args;
+    const int *size = a.grid.size, points = size[1] * size[2], count = spreading->count;
+    const struct stretch batches = worker_share(worker, divide_up(count, LANES));
+    struct sheets sheets;
+    sheets_start(&sheets, &a.grid);
+    for (int first = batches.first * LANES; first < batches.end * LANES; first += LANES)
+        WITH_CONSTANT_ORDER(a.grid.order, spread_batch, &sheets, a.positions + first, int_min(count - first, LANES));
+    for (int x = 0; x < size[0]; x++) {
+        if (!sheets.of_plane[x])
+            continue;
+        int32_t *charges = a.charges + (size_t)x * points;
+        flatten_sheet(&sheets, sheets.of_plane[x]);
+        omp_set_lock(&spreading->locks[x]);
+        for (int at = 0; at < points; at += 64 / sizeof *charges)
+            __builtin_prefetch(charges + at, 1);
+        add_plane(&sheets, charges);
+        omp_unset_lock(&spreading->locks[x]);
+    }
+}
+
 void TS_SIMD_NAME(spread_charges_cpu)(struct device *device, int count, const struct spread_charges_args *args)
 {
-    const int *size = args->grid.size, points = size[1] * size[2];
-    omp_lock_t locks[size[0]];
-    for (int x = 0; x < size[0]; x++)
+    const int planes = args->grid.size[0];
+    omp_lock_t locks[planes];
+    for (int x = 0; x < planes; x++)
         omp_init_lock(&locks[x]);
-#pragma omp parallel num_threads(device->threads)
-    {
-        const struct spread_charges_args a = *args;
-        const struct stretch batches = thread_share(divide_up(count, LANES));
-        struct sheets sheets;
-        sheets_start(&sheets, &a.grid);
-        for (int first = batches.first * LANES; first < batches.end * LANES; first += LANES)
-            WITH_CONSTANT_ORDER(a.grid.order, spread_batch, &sheets, a.positions + first,
-                                int_min(count - first, LANES));
-        for (int x = 0; x < size[0]; x++) {
-            if (!sheets.of_plane[x])
-                continue;
-            int32_t *charges = a.charges + (size_t)x * points;
-            flatten_sheet(&sheets, sheets.of_plane[x]);
-            omp_set_lock(&locks[x]);
-            for (int at = 0; at < points; at += 64 / sizeof *charges)
-                __builtin_prefetch(charges + at, 1);
-            add_plane(&sheets, charges);
-            omp_unset_lock(&locks[x]);
-        }
-    }
-    for (int x = 0; x < size[0]; x++)
+    crew_run(device->crew, spread_share, &(struct spreading){args, count, locks});
+    for (int x = 0; x < planes; x++)
         omp_destroy_lock(&locks[x]);
 }
 
@@ -316,17 +325,13 @@ TS_INLINE void gather_batch(struct sheets *sheets, int order, const struct gathe
     force_add_units(&a->forces, 0, ilane_count_from(first, live), live, force, ENERGY_COULOMB);
 }
 
-void TS_SIMD_NAME(gather_forces_cpu)(struct device *device, int count, const struct gather_forces_args *args)
+TS_CPU_JOB(TS_SIMD_NAME(gather_forces_cpu), gather_forces)
 {
-#pragma omp parallel num_threads(device->threads)
-    {
-        const struct gather_forces_args a = *args;
-        const struct stretch batches = thread_share(divide_up(count, LANES));
-        struct sheets sheets;
-        sheets_start(&sheets, &a.grid);
-        for (int first = batches.first * LANES; first < batches.end * LANES; first += LANES)
-            WITH_CONSTANT_ORDER(a.grid.order, gather_batch, &sheets, &a, first, int_min(count - first, LANES));
-    }
+    const struct stretch batches = worker_share(worker, divide_up(count, LANES));
+    struct sheets sheets;
+    sheets_start(&sheets, &args.grid);
+    for (int first = batches.first * LANES; first < batches.end * LANES; first += LANES)
+        WITH_CONSTANT_ORDER(args.grid.order, gather_batch, &sheets, &args, first, int_min(count - first, LANES));
 }
 
 TS_SIMD_DISPATCH(gather_forces)

@@ -307,34 +307,35 @@ static void open_clusters(const struct workspace *w, struct stretch clusters)
         open_slots(w, halo.first, halo.end);
 }
 
-void TS_SIMD_NAME(pair_forces_cpu)(struct device *device, int count, const struct pair_forces_args *args)
+static void add_share(const void *context, struct crew_member worker)
 {
+    const struct launch *launch = context;
+    const struct pair_forces_args *args = launch->args;
     force_finder *find = find_general;
 #define PICK(terms, lj) find = pair_variant_serves(args, terms, lj) ? find_##terms##_##lj : find;
     EACH_PAIR_VARIANT(PICK)
-    if (count == 0)
-        return;
-    TS_NEW_GAPS(gaps, device->threads);
-#pragma omp parallel num_threads(device->threads)
-    {
-        struct workspace w;
-        w.args = *args;
-        w.frame = cluster_frame_of(&args->list, args->first_cluster);
-        w.copy = thread_copy();
-        memset(w.kinds, -1, sizeof w.kinds);
-        struct deal deal = deal_join(gaps, args->first_cluster, count, 3);
-        for (struct stretch clusters; deal_next(&deal, &clusters);) {
-            if (device->threads > 1)
-                open_clusters(&w, clusters);
-            for (int cluster = clusters.first; cluster < clusters.end; cluster++) {
-                if (!cluster_is_in(&args->list, cluster, args->zone))
-                    continue;
-                begin_cluster(&w, cluster);
-                add_entries(&w, find, cluster);
-                end_cluster(&w, cluster);
-            }
+    struct workspace w;
+    w.args = *args;
+    w.frame = cluster_frame_of(&args->list, args->first_cluster);
+    w.copy = worker.index;
+    memset(w.kinds, -1, sizeof w.kinds);
+    struct deal deal = deal_join(worker, launch->gaps, args->first_cluster, launch->count, 3);
+    for (struct stretch clusters; deal_next(&deal, &clusters);) {
+        if (worker.count > 1)
+            open_clusters(&w, clusters);
+        for (int cluster = clusters.first; cluster < clusters.end; cluster++) {
+            if (!cluster_is_in(&args->list, cluster, args->zone))
+                continue;
+            begin_cluster(&w, cluster);
+            add_entries(&w, find, cluster);
+            end_cluster(&w, cluster);
         }
     }
+}
+
+void TS_SIMD_NAME(pair_forces_cpu)(struct device *device, int count, const struct pair_forces_args *args)
+{
+    launch_dealt(device->crew, device->threads, add_share, count, args);
 }
 
 TS_SIMD_DISPATCH(pair_forces)

@@ -188,22 +188,25 @@ static void search_cluster(struct searcher *s, int cluster)
     outer_finish(a, cluster, s->counts, 0);
 }
 
+static void search_share(const void *context, struct crew_member worker)
+{
+    const struct launch *launch = context;
+    const struct search_pairs_args *args = launch->args;
+    const int slots = args->list.mirror.forces.capacity;
+    struct searcher s = {
+        .args = *args, .excluded = TS_NEW(uint8_t, slots), .needs_mark = TS_NEW(uint8_t, slots / 8 + 2)};
+    struct deal deal = deal_join(worker, launch->gaps, 0, launch->count, 3);
+    for (struct stretch clusters; deal_next(&deal, &clusters);)
+        for (int cluster = clusters.first; cluster < clusters.end; cluster++)
+            search_cluster(&s, cluster);
+    atomic_add_int32(&args->report->exclusions_met, s.exclusions);
+    free(s.excluded);
+    free(s.needs_mark);
+}
+
 void TS_SIMD_NAME(search_pairs_cpu)(struct device *device, int count, const struct search_pairs_args *args)
 {
-    const int slots = args->list.mirror.forces.capacity;
-    TS_NEW_GAPS(gaps, device->threads);
-#pragma omp parallel num_threads(device->threads)
-    {
-        struct searcher s = {
-            .args = *args, .excluded = TS_NEW(uint8_t, slots), .needs_mark = TS_NEW(uint8_t, slots / 8 + 2)};
-        struct deal deal = deal_join(gaps, 0, count, 3);
-        for (struct stretch clusters; deal_next(&deal, &clusters);)
-            for (int cluster = clusters.first; cluster < clusters.end; cluster++)
-                search_cluster(&s, cluster);
-        atomic_add_int32(&args->report->exclusions_met, s.exclusions);
-        free(s.excluded);
-        free(s.needs_mark);
-    }
+    launch_dealt(device->crew, device->threads, search_share, count, args);
 }
 
 TS_SIMD_DISPATCH(search_pairs)
@@ -296,20 +299,22 @@ static void prune_cluster(const struct prune_pairs_args *a, int cluster, int32_t
     list->inner.counts[cluster] = (struct entry_counts){special, total - special};
 }
 
+static void prune_share(const void *context, struct crew_member worker)
+{
+    const struct launch *launch = context;
+    const struct prune_pairs_args copy = *(const struct prune_pairs_args *)launch->args;
+    int32_t *later = memory_reserve(copy.list.capacity, sizeof *later);
+    struct deal deal = deal_join(worker, launch->gaps, copy.first_cluster, launch->count, 8);
+    for (struct stretch clusters; deal_next(&deal, &clusters);)
+        for (int cluster = clusters.first; cluster < clusters.end; cluster++)
+            if (cluster_is_in(&copy.list, cluster, copy.zone))
+                prune_cluster(&copy, cluster, later);
+    free(later);
+}
+
 void TS_SIMD_NAME(prune_pairs_cpu)(struct device *device, int count, const struct prune_pairs_args *args)
 {
-    const struct prune_pairs_args copy = *args;
-    TS_NEW_GAPS(gaps, device->threads);
-#pragma omp parallel num_threads(device->threads) firstprivate(copy) if (count > 0)
-    {
-        int32_t *later = memory_reserve(copy.list.capacity, sizeof *later);
-        struct deal deal = deal_join(gaps, copy.first_cluster, count, 8);
-        for (struct stretch clusters; deal_next(&deal, &clusters);)
-            for (int cluster = clusters.first; cluster < clusters.end; cluster++)
-                if (cluster_is_in(&copy.list, cluster, copy.zone))
-                    prune_cluster(&copy, cluster, later);
-        free(later);
-    }
+    launch_dealt(device->crew, device->threads, prune_share, count, args);
 }
 
 TS_SIMD_DISPATCH(prune_pairs)
