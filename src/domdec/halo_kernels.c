@@ -84,6 +84,13 @@ TS_INLINE void unpack_positions_item(const struct unpack_positions_args *a, int 
 
 TS_KERNEL(unpack_positions)
 
+TS_INLINE bool all_below(struct packed_force force, float limit)
+{
+    const uint32_t half = (uint32_t)limit;
+    return (uint32_t)force.x + half < 2 * half && (uint32_t)force.y + half < 2 * half &&
+           (uint32_t)force.z + half < 2 * half;
+}
+
 TS_RARE struct packed_force with_wide_sums(const struct atoms *atoms, int local, struct packed_force narrow)
 {
     int64_t sum[3] = {narrow.x, narrow.y, narrow.z};
@@ -109,21 +116,18 @@ TS_INLINE void pack_forces_item(const struct pack_forces_args *a, int item)
     if (isnan(force_from_units(sum).x))
         status_raise(a->atoms.status, FAULT_SUM, a->atoms.coarse[local].global, 0);
     const struct packed_force force = {sum.x, sum.y, sum.z, 0};
+    if (!all_below(force, NARROW_SUM_LIMIT))
+        status_raise(a->atoms.status, FAULT_SUM, a->atoms.coarse[local].global, 0);
     a->packed[item] = a->atoms.status->wide_used ? with_wide_sums(&a->atoms, local, force) : force;
 }
 
 TS_KERNEL(pack_forces)
 
-TS_INLINE bool fits_narrow(int32_t sum)
-{
-    return (uint32_t)sum + (uint32_t)NARROW_LIMIT < 2 * (uint32_t)NARROW_LIMIT;
-}
-
 TS_INLINE void unpack_forces_item(const struct unpack_forces_args *a, int item)
 {
     const struct packed_force force = a->packed[item];
     const int atom = a->sent_atoms[item];
-    if (force.shift == 0 && fits_narrow(force.x) && fits_narrow(force.y) && fits_narrow(force.z)) {
+    if (force.shift == 0 && all_below(force, NARROW_LIMIT)) {
         force_add_narrow(&a->forces, thread_copy(), atom, 1, force.x, force.y, force.z);
         return;
     }
