@@ -11,7 +11,9 @@ static const struct bias_member *group_members(const struct system *system, cons
 
 static double member_weight(const struct system *system, const struct bias *bias, const struct bias_member *member)
 {
-    return bias->kind == VARIABLE_RMSD ? member->weight : system->topology.atoms[member->atom].mass;
+    const struct atom_map map = system_atom_map(system);
+    return bias->kind == VARIABLE_RMSD ? member->weight
+                                       : system->topology.atoms[atom_in_topology(&map, member->atom)].mass;
 }
 
 static double group_weight(const struct system *system, const struct bias *bias, int group)

@@ -45,6 +45,7 @@ enum { MOST_PARAMETERS = 5 };
 struct builder {
     struct term_table tables[BONDED_KINDS];
     const bool *frozen;
+    const int *repeats;
 };
 
 /* False if the term is left out. A parameter that is an integer is passed through float_from_bits. */
@@ -102,7 +103,7 @@ static void add_angles(struct builder *builder, const struct topology *topology,
     }
 }
 
-/* Returns the sum of their offsets. */
+/* Returns the sum of their offsets in the whole system. */
 static double add_torsions(struct builder *builder, enum bonded_kind kind, const struct torsion *torsions, int count)
 {
     double offsets = 0;
@@ -110,7 +111,7 @@ static double add_torsions(struct builder *builder, enum bonded_kind kind, const
         const float parameters[MOST_PARAMETERS] = {(float)torsion->k, (float)cos(torsion->phase),
                                                    (float)sin(torsion->phase), float_from_bits(torsion->n)};
         if ((torsion->k != 0 || torsion->offset != 0) && add(builder, kind, torsion->atoms, parameters))
-            offsets += torsion->offset;
+            offsets += builder->repeats[torsion->atoms[0]] * torsion->offset;
     }
     return offsets;
 }
@@ -148,7 +149,7 @@ static const struct cmap_patch *add_cmaps(struct builder *builder, struct device
 
 static void import_partners(struct domain *domain, const struct term_table *tables)
 {
-    bool *is_partner = TS_NEW(bool, domain->atoms.topology_atoms);
+    bool *is_partner = TS_NEW(bool, domain->topology_atoms);
     for (const struct term_table *table = tables; table < tables + BONDED_KINDS; table++)
         for (int i = 0; i < table->count; i++)
             for (int k = 1; k < table->atoms_per_term; k++)
@@ -157,11 +158,11 @@ static void import_partners(struct domain *domain, const struct term_table *tabl
     free(is_partner);
 }
 
-struct bonded *bonded_create(struct domain *domain, const struct topology *topology, int copies,
+struct bonded *bonded_create(struct domain *domain, const struct topology *topology,
                              const struct nonbonded_physics *physics, struct omitted_terms omitted)
 {
     static const int atoms_per_term[BONDED_KINDS] = {5, 4, 4, 3, 2, 2, 2};
-    struct builder builder = {.frozen = omitted.frozen_atoms};
+    struct builder builder = {.frozen = omitted.frozen_atoms, .repeats = domain->repeats};
     for (int kind = 0; kind < BONDED_KINDS; kind++)
         builder.tables[kind].atoms_per_term = atoms_per_term[kind];
     struct bonded *bonded = TS_NEW(struct bonded, 1);
@@ -172,9 +173,9 @@ struct bonded *bonded_create(struct domain *domain, const struct topology *topol
     add_angles(&builder, topology, omitted.angles);
     add_pairs(&builder, topology, physics);
     bonded->constant[ENERGY_DIHEDRAL] =
-        copies * add_torsions(&builder, TERM_DIHEDRAL, topology->dihedrals, topology->dihedral_count);
+        add_torsions(&builder, TERM_DIHEDRAL, topology->dihedrals, topology->dihedral_count);
     bonded->constant[ENERGY_IMPROPER] =
-        copies * add_torsions(&builder, TERM_IMPROPER, topology->impropers, topology->improper_count);
+        add_torsions(&builder, TERM_IMPROPER, topology->impropers, topology->improper_count);
     bonded->domain = domain;
     bonded->args = (struct bonded_forces_args){.positions = domain->atoms.positions,
                                                .box = domain->atoms.box,
@@ -187,7 +188,7 @@ struct bonded *bonded_create(struct domain *domain, const struct topology *topol
                                                .forces = domain->atoms.forces,
                                                .tallies = domain->atoms.tallies};
     import_partners(domain, builder.tables);
-    bonded->lists = term_lists_create(domain, CENSUS_BONDED_TERMS, builder.tables, BONDED_KINDS, copies);
+    bonded->lists = term_lists_create(domain, CENSUS_BONDED_TERMS, builder.tables, BONDED_KINDS);
     return bonded;
 }
 

@@ -18,7 +18,7 @@ bool bonded_accepts(const struct topology *topology, struct error *error);
 /* The largest distance from the first atom of a term to another of it, for whole molecules. */
 double bonded_extent(const struct topology *topology, const struct cell *cell, const struct dvec3 *positions);
 
-struct bonded *bonded_create(struct domain *domain, const struct topology *topology, int copies,
+struct bonded *bonded_create(struct domain *domain, const struct topology *topology,
                              const struct nonbonded_physics *physics, struct omitted_terms omitted);
 void bonded_destroy(struct bonded *bonded);
 

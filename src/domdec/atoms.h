@@ -4,6 +4,7 @@
 
 #include "base/force_sums.h"
 #include "base/tally.h"
+#include "model/atom_map.h"
 
 /* Velocities are half a step behind the positions. */
 struct __attribute__((aligned(16))) motion {
@@ -28,11 +29,12 @@ enum { MIRRORS = 2 };
 
 struct atoms {
     int home_count, count, capacity;
-    int topology_atoms; /* A global index modulo this is the atom's index in the topology. */
+    struct atom_map map;
     struct point *positions;
     struct coarse_point *coarse;
     struct motion *velocities, *directions;
-    int32_t *local_of_global; /* Stale for atoms that are not here: use atoms_find. */
+    int32_t *directory; /* See atoms_find. */
+    uint32_t directory_mask;
     struct force_sums forces;
     struct force_sums slow_forces; /* The mesh's when it skips steps; else without arrays. */
     int mirror_count;
@@ -47,11 +49,39 @@ struct atoms {
 /* Slot 0 of a mirror has no charge and no LJ type, and belongs to no atom. */
 enum { SPARE_SLOT = 0 };
 
+/* The directory has a local index for each global one, stale for atoms that are not here. On a rank that has few of
+   all atoms it is a hash table instead, with a mask, of local indices plus one. Runs of atoms stay together in it. */
+enum { DIRECTORY_RUN = 16 };
+
+TS_INLINE uint32_t directory_home(int global)
+{
+    uint32_t mixed = (uint32_t)global / DIRECTORY_RUN * 0x9e3779b1U;
+    return (mixed ^ mixed >> 15) * DIRECTORY_RUN + (uint32_t)global % DIRECTORY_RUN;
+}
+
+TS_INLINE void atoms_enter(const struct atoms *atoms, int global, int local)
+{
+    if (!atoms->directory_mask) {
+        atoms->directory[global] = local;
+        return;
+    }
+    for (uint32_t at = directory_home(global);
+         atomic_replace_int32(&atoms->directory[at & atoms->directory_mask], 0, local + 1) != 0;)
+        at += DIRECTORY_RUN + 1;
+}
+
 /* The local index, or -1 if the atom is not among the first `among`. */
 TS_INLINE int atoms_find(const struct atoms *atoms, int global, int among)
 {
-    int local = atoms->local_of_global[global];
-    return local < among && atoms->coarse[local].global == global ? local : -1;
+    if (!atoms->directory_mask) {
+        int local = atoms->directory[global];
+        return local < among && atoms->coarse[local].global == global ? local : -1;
+    }
+    for (uint32_t at = directory_home(global);; at += DIRECTORY_RUN + 1) {
+        int local = atoms->directory[at & atoms->directory_mask] - 1;
+        if (local < 0 || (local < among && atoms->coarse[local].global == global))
+            return local;
+    }
 }
 
 /* An atom's index and its slots. */

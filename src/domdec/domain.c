@@ -51,31 +51,25 @@ void domain_fold_forces(struct domain *domain)
 }
 
 /* The root sends each rank its atoms; returns them in a new allocation. */
-static struct atom_state *scatter(const struct domain *domain, const int32_t *anchor_of,
-                                  const struct atom_state *states, int total, int *count)
+static struct atom_state *scatter(const struct domain *domain, const struct domain_setup *setup, int *count)
 {
-    int ranks = comm_size(domain->comm), held = comm_rank(domain->comm) == ROOT ? total : 0;
-    int32_t *owner = TS_NEW(int32_t, held), *first = TS_NEW(int32_t, ranks + 2), *received = TS_NEW(int32_t, ranks + 1);
+    const struct atom_map map = system_atom_map(setup->system);
+    const struct atom_state *states = setup->states;
+    int ranks = comm_size(domain->comm), held = comm_rank(domain->comm) == ROOT ? system_atom_count(setup->system) : 0;
+    int32_t *owner = TS_NEW(int32_t, held), *first = TS_NEW(int32_t, ranks + 2);
     for (int atom = 0; atom < held; atom++) {
-        int in_topology = atom % domain->atoms.topology_atoms;
-        owner[atom] =
-            layout_owner(domain->layout->cuts, ranks, states[atom - in_topology + anchor_of[in_topology]].position);
+        int in_topology = atom_in_topology(&map, atom), anchor = atom - in_topology + setup->anchor_of[in_topology];
+        owner[atom] = layout_owner(domain->layout->cuts, ranks, states[anchor].position);
         first[owner[atom] + 2]++;
     }
-    comm_exchange_counts(domain->comm, first + 2, received + 1);
-    for (int rank = 0; rank < ranks; rank++) {
+    for (int rank = 0; rank < ranks; rank++)
         first[rank + 2] += first[rank + 1];
-        received[rank + 1] += received[rank];
-    }
-    *count = received[ranks];
-    struct atom_state *by_rank = TS_NEW(struct atom_state, held), *mine = TS_NEW(struct atom_state, *count);
+    struct atom_state *by_rank = TS_NEW(struct atom_state, held);
     for (int atom = 0; atom < held; atom++)
         by_rank[first[owner[atom] + 1]++] = states[atom];
-    comm_exchange(domain->comm, (struct comm_parcels){by_rank, first}, (struct comm_parcels){mine, received},
-                  sizeof *mine);
+    struct atom_state *mine = comm_deliver(domain->comm, (struct comm_parcels){by_rank, first}, sizeof *mine, count);
     free(owner);
     free(first);
-    free(received);
     free(by_rank);
     return mine;
 }
@@ -110,6 +104,20 @@ static int expected_capacity(const struct domain *domain, int home_count, int to
     return (int)fmin(total, plan->headroom * (home_count + shell * plan->survey.density + 64));
 }
 
+/* A word for each atom of the system is quicker than a hash table, and serves while it is little beside the rest. */
+static void allocate_directory(struct domain *domain, int total)
+{
+    const int most_words_an_atom = 16;
+    struct atoms *atoms = &domain->atoms;
+    size_t words = total;
+    if (total / most_words_an_atom > atoms->capacity) {
+        for (words = 1; words < 2 * (size_t)atoms->capacity;)
+            words *= 2;
+        atoms->directory_mask = (uint32_t)words - 1;
+    }
+    atoms->directory = TS_DEVICE_NEW(domain->device, int32_t, words);
+}
+
 static void allocate_atoms(struct domain *domain, int capacity, int total)
 {
     struct device *device = domain->device;
@@ -119,7 +127,7 @@ static void allocate_atoms(struct domain *domain, int capacity, int total)
     atoms->coarse = TS_DEVICE_NEW(device, struct coarse_point, capacity);
     atoms->velocities = TS_DEVICE_NEW(device, struct motion, capacity);
     atoms->directions = TS_DEVICE_NEW(device, struct motion, capacity);
-    atoms->local_of_global = TS_DEVICE_NEW(device, int32_t, total);
+    allocate_directory(domain, total);
     atoms->box = TS_DEVICE_NEW(device, struct box, 1);
     atoms->status = TS_DEVICE_NEW(device, struct status, 1);
     atoms->tallies = TS_DEVICE_NEW(device, struct tallies, 1);
@@ -134,6 +142,8 @@ static void place_staged(struct domain *domain, int count)
 {
     struct atoms *atoms = &domain->atoms;
     atoms->home_count = atoms->count = count;
+    if (atoms->directory_mask)
+        device_zero(domain->device, atoms->directory, (atoms->directory_mask + (size_t)1) * sizeof(int32_t));
     TS_LAUNCH(domain->device, sort_staged, count, &((struct sort_staged_args){*atoms, domain->sort, domain->staging}));
     cell_sort_arrange(domain->device, &domain->sort, count);
     TS_LAUNCH(domain->device, place_staged, count,
@@ -149,7 +159,7 @@ static void create_messaging(struct domain *domain)
 {
     int ranks = comm_size(domain->comm);
     domain->cuts = TS_DEVICE_NEW(domain->device, struct cut, ranks);
-    domain->roles_of = TS_DEVICE_NEW(domain->device, uint8_t, domain->atoms.topology_atoms);
+    domain->roles_of = TS_DEVICE_NEW(domain->device, uint8_t, domain->topology_atoms);
     domain->cursors = TS_DEVICE_NEW(domain->device, int32_t, (size_t)ranks << ROLES);
     domain->halo = new_route(ranks);
     domain->migration = new_route(ranks);
@@ -180,26 +190,31 @@ void domain_follow_layout(struct domain *domain)
 struct domain *domain_create(const struct domain_setup *setup)
 {
     struct device *device = setup->meter->device;
+    const int topology_atoms = setup->system->topology.atom_count, total = system_atom_count(setup->system);
+    struct atom_map map = system_atom_map(setup->system);
+    map.repetitions = device_duplicate(device, map.repetitions, map.repetition_count, sizeof *map.repetitions);
     struct domain *domain = TS_NEW(struct domain, 1);
-    *domain = (struct domain){
-        .atoms.topology_atoms = setup->topology_atoms,
-        .comm = setup->comm,
-        .device = device,
-        .meter = setup->meter,
-        .plan = *setup->plan,
-        .layout = setup->layout,
-        .census.found = TS_DEVICE_NEW(device, int32_t, CENSUS_ENTRIES),
-        .anchor_of = device_duplicate(device, setup->anchor_of, setup->topology_atoms, sizeof *setup->anchor_of)};
-    int count = setup->total;
+    *domain = (struct domain){.atoms.map = map,
+                              .topology_atoms = topology_atoms,
+                              .repeats = setup->repeats,
+                              .comm = setup->comm,
+                              .device = device,
+                              .meter = setup->meter,
+                              .plan = *setup->plan,
+                              .layout = setup->layout,
+                              .census.found = TS_DEVICE_NEW(device, int32_t, CENSUS_ENTRIES),
+                              .anchor_of =
+                                  device_duplicate(device, setup->anchor_of, topology_atoms, sizeof *setup->anchor_of)};
+    int count = total;
     struct atom_state *mine = NULL;
     if (!domain_is_alone(domain)) {
         create_messaging(domain);
-        mine = scatter(domain, setup->anchor_of, setup->states, setup->total, &count);
+        mine = scatter(domain, setup, &count);
     }
-    allocate_atoms(domain, expected_capacity(domain, count, setup->total), setup->total);
+    allocate_atoms(domain, expected_capacity(domain, count, total), total);
     device_upload(device, domain->staging, mine ? mine : setup->states, count * sizeof *mine);
     free(mine);
-    domain_add_to_census(domain, (struct census_entry){CENSUS_ATOMS, NULL, 1, setup->total, setup->total});
+    domain_add_to_census(domain, (struct census_entry){CENSUS_ATOMS, NULL, 1, total, total});
     domain_follow_layout(domain);
     place_staged(domain, count);
     return domain;
@@ -234,8 +249,8 @@ void domain_destroy(struct domain *domain)
         return;
     struct device *device = domain->device;
     struct atoms *atoms = &domain->atoms;
-    TS_DEVICE_FREE(device, atoms->positions, atoms->coarse, atoms->velocities, atoms->directions,
-                   atoms->local_of_global, atoms->box, atoms->status, atoms->tallies, atoms->forces.narrow,
+    TS_DEVICE_FREE(device, atoms->positions, atoms->coarse, atoms->velocities, atoms->directions, atoms->directory,
+                   (void *)atoms->map.repetitions, atoms->box, atoms->status, atoms->tallies, atoms->forces.narrow,
                    atoms->forces.wide, atoms->slow_forces.narrow, atoms->slow_forces.wide, domain->census.found,
                    domain->anchor_of, domain->staging, domain->cuts, domain->neighbours, domain->roles_of,
                    domain->roles_here, domain->cursors, domain->sent_atoms, domain->outgoing);

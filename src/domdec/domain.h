@@ -7,6 +7,7 @@
 #include "domdec/census.h"
 #include "domdec/channel.h"
 #include "domdec/layout.h"
+#include "model/system.h"
 
 /* Distances in Å. */
 struct domain_plan {
@@ -35,6 +36,8 @@ struct domain {
     struct meter *meter;
     struct domain_plan plan;
     const struct layout *layout;
+    int topology_atoms;
+    const int *repeats; /* By atom of the topology: how many simulated atoms it describes. */
     struct census census;
     struct route halo, migration;
     struct cell_sort sort;
@@ -56,7 +59,7 @@ struct domain {
 };
 
 /* `states` has all atoms in global order, and is read on the root. `anchor_of` is in host memory. The domain borrows
-   `meter` and `layout`. */
+   `meter`, `layout` and `repeats`. */
 struct domain_setup {
     struct comm *comm;
     struct meter *meter;
@@ -64,7 +67,8 @@ struct domain_setup {
     const struct layout *layout;
     const int32_t *anchor_of;
     const struct atom_state *states;
-    int topology_atoms, total;
+    const struct system *system;
+    const int *repeats;
 };
 
 /* Both are collective. */

@@ -12,7 +12,7 @@ void domain_import(struct domain *domain, int role, const bool *needed, double r
 {
     if (domain_is_alone(domain))
         return;
-    int count = domain->atoms.topology_atoms;
+    int count = domain->topology_atoms;
     uint8_t *roles_of = TS_NEW(uint8_t, count);
     device_download(domain->device, roles_of, domain->roles_of, count);
     for (int atom = 0; atom < count; atom++)

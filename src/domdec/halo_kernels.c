@@ -19,7 +19,7 @@ TS_INLINE float distance_squared(const struct neighbour *neighbour, struct point
 TS_INLINE void select_halo_item(const struct select_halo_args *a, int atom)
 {
     const struct point position = a->atoms.positions[atom];
-    const int global = a->atoms.coarse[atom].global, own_roles = a->roles_of[global % a->atoms.topology_atoms];
+    const int global = a->atoms.coarse[atom].global, own_roles = a->roles_of[atom_in_topology(&a->atoms.map, global)];
     const struct box *box = a->atoms.box;
     float scale[3];
     TS_UNROLL
@@ -57,7 +57,7 @@ TS_INLINE void admit_halo_item(const struct admit_halo_args *a, int item)
     int local = a->atoms.home_count + item;
     a->atoms.positions[local] = entry.position;
     a->atoms.coarse[local].global = entry.global;
-    a->atoms.local_of_global[entry.global] = local;
+    atoms_enter(&a->atoms, entry.global, local);
     a->roles_here[local] = (uint8_t)entry.roles;
 }
 

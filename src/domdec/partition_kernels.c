@@ -17,8 +17,8 @@ TS_INLINE void stage_atoms_item(const struct stage_atoms_args *a, int atom)
         a->staging[atom] = state;
         return;
     }
-    int in_topology = state.coarse.global % atoms->topology_atoms;
-    int anchor = atoms->local_of_global[state.coarse.global - in_topology + a->anchor_of[in_topology]];
+    int in_topology = atom_in_topology(&atoms->map, state.coarse.global);
+    int anchor = atoms_find(atoms, state.coarse.global - in_topology + a->anchor_of[in_topology], atoms->home_count);
     int owner = layout_owner(a->cuts, a->ranks, atoms->positions[anchor]);
     int staying = atomic_reserve(&a->cursors[a->rank], owner == a->rank && !a->count_only);
     int leaving = owner == a->rank ? 0 : atomic_add_int32(&a->cursors[owner], 1);
@@ -43,7 +43,7 @@ TS_INLINE void place_staged_item(const struct place_staged_args *a, int atom)
     a->atoms.coarse[local] = state.coarse;
     a->atoms.velocities[local] = state.velocity;
     a->atoms.directions[local] = state.direction;
-    a->atoms.local_of_global[state.coarse.global] = local;
+    atoms_enter(&a->atoms, state.coarse.global, local);
 }
 
 TS_KERNEL(place_staged)

@@ -5,17 +5,21 @@
 #include <stdlib.h>
 
 struct term_lists term_lists_create(struct domain *domain, enum census_subject subject, const struct term_table *tables,
-                                    int kinds, int copies)
+                                    int kinds)
 {
     struct device *device = domain->device;
     struct term_lists lists = {.kinds = kinds};
-    size_t keys = (size_t)domain->atoms.topology_atoms * kinds;
+    size_t keys = (size_t)domain->topology_atoms * kinds;
     int32_t *first = TS_NEW(int32_t, keys + 2);
+    uint32_t in_system[TERM_KINDS] = {0}, total = 0; /* They may wrap, as the census does. */
     for (int kind = 0; kind < kinds; kind++) {
-        for (int i = 0; i < tables[kind].count; i++)
+        for (int i = 0; i < tables[kind].count; i++) {
             first[(size_t)tables[kind].terms[i].atom[0] * kinds + kind + 2]++;
+            in_system[kind] += domain->repeats[tables[kind].terms[i].atom[0]];
+        }
         lists.atoms_per_term[kind] = tables[kind].atoms_per_term;
-        lists.local.count[kind] = tables[kind].count * copies;
+        lists.local.count[kind] = (int32_t)in_system[kind];
+        total += in_system[kind];
         lists.names_owner[kind] = tables[kind].names_owner;
     }
     for (size_t key = 2; key < keys + 2; key++)
@@ -28,8 +32,8 @@ struct term_lists term_lists_create(struct domain *domain, enum census_subject s
     lists.first_template = device_duplicate(device, first, keys + 1, sizeof *first);
     lists.template_count = first[keys];
     lists.cursors = TS_DEVICE_NEW(device, int32_t, CURSOR_STRIDE * device->threads);
-    int32_t total = (int32_t)((uint32_t)lists.template_count * copies);
-    domain_add_to_census(domain, (struct census_entry){subject, lists.cursors, TERM_KINDS, total, total});
+    domain_add_to_census(domain,
+                         (struct census_entry){subject, lists.cursors, TERM_KINDS, (int32_t)total, (int32_t)total});
     for (int kind = 0; kind < kinds; kind++)
         free(tables[kind].terms);
     free(templates);

@@ -37,7 +37,7 @@ struct term_lists {
 
 /* Frees the terms of the tables. The domain's census counts the lists. */
 struct term_lists term_lists_create(struct domain *domain, enum census_subject subject, const struct term_table *tables,
-                                    int kinds, int copies);
+                                    int kinds);
 void term_lists_destroy(struct device *device, struct term_lists *lists);
 
 /* With several ranks, this waits for the device to learn how long the lists are. */

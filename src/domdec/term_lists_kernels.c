@@ -17,7 +17,7 @@ TS_INLINE union term localised(const struct atoms *atoms, union term term, int a
 TS_INLINE void assign_terms_item(const struct assign_terms_args *a, int owner)
 {
     const struct term_lists *lists = &a->lists;
-    int global = a->atoms.coarse[owner].global, atom = global % a->atoms.topology_atoms;
+    int global = a->atoms.coarse[owner].global, atom = atom_in_topology(&a->atoms.map, global);
     const int32_t *first = lists->first_template + (size_t)atom * lists->kinds;
     int32_t *cursors = lists->cursors + CURSOR_STRIDE * thread_copy();
     for (int kind = 0; kind < lists->kinds; kind++) {

@@ -60,15 +60,14 @@ static struct control_constants constants_of(const struct engine *engine)
 {
     const struct system *system = &engine->system;
     const struct physics *physics = &engine->physics;
-    int copies = system_copies(system);
     /* NAMD's rule. */
     bool momentum_is_zero = !(physics->fixed_atoms && system->fixed_atom_count > 0) && system->restraint_count == 0 &&
                             !physics->thermostat.langevin && !physics->keep_com_motion;
-    struct control_constants constants = {(double)engine->groups.degrees_of_freedom * copies - 3 * momentum_is_zero,
-                                          fmax((double)engine->groups.mobile_count * copies, 1), 1e-30,
+    struct control_constants constants = {(double)engine->groups.degrees_of_freedom - 3 * momentum_is_zero,
+                                          fmax((double)engine->groups.mobile_count, 1), 1e-30,
                                           engine->tail.virial + engine->background};
     for (int atom = 0; atom < system->topology.atom_count; atom++)
-        constants.mass += engine->fixed[atom] ? 0 : system->topology.atoms[atom].mass * copies;
+        constants.mass += engine->fixed[atom] ? 0 : system->topology.atoms[atom].mass * engine->repeats[atom];
     return constants;
 }
 
@@ -76,8 +75,7 @@ void engine_apply_physics(struct engine *engine)
 {
     const struct nonbonded_physics *nonbonded = &engine->physics.nonbonded;
     bool has_tail = nonbonded->lj_correction && engine->periodic[0] && engine->periodic[1] && engine->periodic[2];
-    engine->tail = has_tail ? lj_tail_of(&engine->system.topology, system_copies(&engine->system), nonbonded)
-                            : (struct lj_tail){0, 0};
+    engine->tail = has_tail ? lj_tail_of(&engine->system.topology, engine->repeats, nonbonded) : (struct lj_tail){0, 0};
     engine->constants = constants_of(engine);
     engine->barostat_interval = barostat_interval(&engine->physics);
     integrator_configure(engine->integrator, &engine->system, &engine->physics, engine->constants,
@@ -94,10 +92,10 @@ static void create_mesh(struct engine *engine)
     for (int atom = 0; atom < topology->atom_count; atom++) {
         double charge = (float)topology->atoms[atom].charge;
         if (frozen && frozen[atom])
-            frozen_total += system_copies(&engine->system) * charge;
+            frozen_total += engine->repeats[atom] * charge;
         else
-            squares += system_copies(&engine->system) * charge * charge;
-        total += system_copies(&engine->system) * charge;
+            squares += engine->repeats[atom] * charge * charge;
+        total += engine->repeats[atom] * charge;
     }
     struct split *split = TS_NEW(struct split, 1);
     split_make(split, plan->split_weights, plan->terms);
@@ -117,9 +115,9 @@ static void assemble(struct engine *engine, const struct atom_state *states)
     const struct groups *groups = &engine->groups;
     struct device *device = engine->device;
     size_t allocated = device->bytes_allocated;
-    struct domain *domain = domain_create(&(struct domain_setup){engine->comm, &engine->meter, &engine->plan.domain,
-                                                                 &engine->plan.layout, groups->anchor_of, states,
-                                                                 topology->atom_count, system_atom_count(system)});
+    struct domain *domain =
+        domain_create(&(struct domain_setup){engine->comm, &engine->meter, &engine->plan.domain, &engine->plan.layout,
+                                             groups->anchor_of, states, system, engine->repeats});
     engine->domain = domain;
     struct box box;
     box_set(&box, &engine->progress.cell);
@@ -130,12 +128,12 @@ static void assemble(struct engine *engine, const struct atom_state *states)
     engine->self_energy = engine->background = 0;
     if (engine->plan.has_mesh)
         create_mesh(engine);
-    engine->nonbonded = nonbonded_create(domain, topology, system_copies(system), &engine->physics.nonbonded,
-                                         &engine->plan.nonbonded, engine_frozen_atoms(engine));
+    engine->nonbonded = nonbonded_create(domain, topology, &engine->physics.nonbonded, &engine->plan.nonbonded,
+                                         engine_frozen_atoms(engine));
     engine->born = born_create(domain, engine->nonbonded, topology, &engine->physics.nonbonded);
     struct omitted_terms omitted = {groups->rigid_bonds, groups->rigid_angles, groups->rigid_urey_bradleys,
                                     engine_frozen_atoms(engine)};
-    engine->bonded = bonded_create(domain, topology, system_copies(system), &engine->physics.nonbonded, omitted);
+    engine->bonded = bonded_create(domain, topology, &engine->physics.nonbonded, omitted);
     engine->applied = applied_create(domain, system);
     engine->biases = biases_create(domain, system);
     engine->integrator = integrator_create(domain, system, groups);
@@ -155,32 +153,62 @@ static void assemble(struct engine *engine, const struct atom_state *states)
 static void dress_states(const struct engine *engine, struct atom_state *states)
 {
     const struct topology *topology = &engine->system.topology;
+    const struct atom_map map = system_atom_map(&engine->system);
     for (int global = 0; global < system_atom_count(&engine->system); global++) {
-        const struct atom *atom = &topology->atoms[global % topology->atom_count];
+        const int in_topology = atom_in_topology(&map, global);
+        const struct atom *atom = &topology->atoms[in_topology];
         states[global].coarse.global = global;
         states[global].position.charge = (float)atom->charge;
-        if (atom->mass > 0 && !engine->fixed[global % topology->atom_count])
+        if (atom->mass > 0 && !engine->fixed[in_topology])
             states[global].velocity.inverse_mass = (float)(1 / atom->mass);
         else
             states[global].velocity = (struct motion){0, 0, 0, 0};
     }
 }
 
+static bool find_groups(const struct engine *engine, const struct system *system, struct groups *groups, bool **fixed,
+                        struct error *error)
+{
+    *fixed = TS_NEW(bool, system->topology.atom_count);
+    for (int i = 0; engine->physics.fixed_atoms && i < system->fixed_atom_count; i++)
+        (*fixed)[system->fixed_atoms[i]] = true;
+    int *repeats = system_count_repeats(system);
+    bool ok = groups_find(groups, &system->topology, engine->physics.rigid, *fixed, repeats, error);
+    free(repeats);
+    return ok;
+}
+
+/* The plan goes by positions, so it needs the input's own atoms. */
+static bool make_plan(struct engine *engine, const struct atom_state *states, struct error *error)
+{
+    struct groups groups = {0};
+    bool *fixed = NULL, folded = engine->input != &engine->system;
+    struct plan_request request = {engine->input,
+                                   folded ? &groups : &engine->groups,
+                                   &engine->physics,
+                                   &engine->progress.cell,
+                                   engine->periodic,
+                                   states,
+                                   engine->progress.hottest,
+                                   comm_size(engine->comm),
+                                   engine->device->is_gpu};
+    bool ok = (!folded || find_groups(engine, engine->input, &groups, &fixed, error)) &&
+              plan_make(&engine->plan, &request, error);
+    groups_clear(&groups);
+    free(fixed);
+    return ok;
+}
+
 bool engine_load(struct engine *engine, struct atom_state *states, bool replan, struct error *error)
 {
-    const struct system *system = &engine->system;
     engine_disassemble(engine);
-    engine->fixed = TS_NEW(bool, system->topology.atom_count);
-    for (int i = 0; engine->physics.fixed_atoms && i < system->fixed_atom_count; i++)
-        engine->fixed[system->fixed_atoms[i]] = true;
-    bool ok = groups_find(&engine->groups, &system->topology, engine->physics.rigid, engine->fixed, error) &&
-              engine_accepts_frozen(engine, error);
+    bool ok = find_groups(engine, &engine->system, &engine->groups, &engine->fixed, error);
+    if (!ok && engine_is_root(engine) && engine->input != &engine->system)
+        make_plan(engine, states, error); /* It fails alike, and names the atom as the input does. */
+    ok = ok && engine_accepts_frozen(engine, error);
     if (ok && engine_is_root(engine)) {
         dress_states(engine, states);
-        struct plan_request request = {
-            system, &engine->groups,          &engine->physics,        &engine->progress.cell, engine->periodic,
-            states, engine->progress.hottest, comm_size(engine->comm), engine->device->is_gpu};
-        ok = !replan || plan_make(&engine->plan, &request, error);
+        ok = !replan || make_plan(engine, states, error);
     }
     ok = comm_agree(engine->comm, ok, error);
     if (ok) {

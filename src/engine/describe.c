@@ -70,13 +70,14 @@ static void describe_ranks(const struct engine *engine, FILE *log)
 
 void engine_describe(const struct engine *engine, FILE *log)
 {
-
-    long long copies = system_copies(&engine->system);
     fprintf(log, "Info: %d ATOMS\n", system_atom_count(&engine->system));
-    fprintf(log, "Info: %lld RIGID BONDS\n", engine->groups.constraint_count * copies);
+    fprintf(log, "Info: %lld RIGID BONDS\n", (long long)engine->groups.constraint_count);
     fprintf(log, "Info: %lld DEGREES OF FREEDOM\n", (long long)engine_degrees_of_freedom(engine));
     fprintf(log, "Info: RANDOM NUMBER SEED %llu\n", (unsigned long long)engine->physics.seed);
-    describe_special_pairs(&engine->system.topology, log);
+    describe_special_pairs(&engine->input->topology, log);
+    if (engine->system.repetition_count > 0)
+        fprintf(log, "Info: Each type of molecule is stored once, which makes %d atoms\n",
+                engine->system.topology.atom_count);
     describe_nonbonded(engine, log);
     if (engine->physics.barostat.kind != BAROSTAT_NONE)
         fprintf(log, "Info: The barostat acts on the group pressure, every %d steps\n", engine->barostat_interval);

@@ -1,27 +1,44 @@
 #include "engine/parts.h"
 
 #include "base/memory.h"
+#include "model/molecule_types.h"
 
 #include <stdlib.h>
 
 enum { LARGEST_SYSTEM = 1000000000 };
 
+/* A lone rank's smaller topology takes little memory as it is, and its kernels then need no look-up. */
+enum { LEAST_TO_FOLD_ALONE = 500000 };
+
 /* Buffers are never planned for less, in K: a cold start warms up. */
 #define ROOM_TEMPERATURE 300
+
+static void adopt_system(struct engine *engine, const struct system *system)
+{
+    struct system copy = system_duplicate(system);
+    engine->input = &engine->system;
+    if ((comm_size(engine->comm) > 1 || copy.topology.atom_count >= LEAST_TO_FOLD_ALONE) &&
+        molecule_types_fold(&copy, &engine->system)) {
+        engine->unfolded = copy;
+        engine->input = &engine->unfolded;
+    } else {
+        engine->system = copy;
+    }
+}
 
 static void share_system(struct engine *engine, const struct system *system)
 {
     if (engine_is_root(engine))
-        engine->system = *system;
+        adopt_system(engine, system);
     comm_broadcast(engine->comm, &engine->system, sizeof engine->system);
     struct topology_array arrays[SYSTEM_ARRAYS];
     system_arrays(&engine->system, arrays);
     for (const struct topology_array *array = arrays; array < arrays + SYSTEM_ARRAYS; array++) {
-        size_t count = (size_t)*array->count * (array->squared ? *array->count : 1);
-        *array->items = engine_is_root(engine) ? memory_duplicate(*array->items, count, array->size)
-                                               : memory_allocate(count, array->size);
-        comm_broadcast(engine->comm, *array->items, count * array->size);
+        if (!engine_is_root(engine))
+            *array->items = memory_allocate(topology_array_items(array), array->size);
+        comm_broadcast(engine->comm, *array->items, topology_array_items(array) * array->size);
     }
+    engine->repeats = system_count_repeats(&engine->system);
 }
 
 static void share_physics(struct engine *engine, const struct physics *physics)
@@ -35,9 +52,8 @@ static void share_physics(struct engine *engine, const struct physics *physics)
     engine->progress.hottest = fmax(engine->progress.hottest, target);
 }
 
-static bool accepts(const struct engine *engine, struct error *error)
+static bool accepts(const struct engine *engine, const struct system *system, struct error *error)
 {
-    const struct system *system = &engine->system;
     double atoms = (double)system->topology.atom_count * system->copies[0] * system->copies[1] * system->copies[2];
     if (atoms < 1 || atoms > LARGEST_SYSTEM)
         return error_set(error, "the system has %.0f atoms; tessera takes 1 to %d", atoms, LARGEST_SYSTEM);
@@ -82,9 +98,11 @@ struct engine *engine_create(struct comm *comm, struct device *device, const str
     engine->recordings = TS_NEW(struct recording, GRAPHS);
     engine->progress = (struct progress){
         .step = engine_is_root(engine) ? start->step : 0, .on_step = true, .hottest = ROOM_TEMPERATURE};
-    share_system(engine, system);
     share_physics(engine, physics);
-    if (!accepts(engine, error) || !engine_set_frame(engine, start, error)) {
+    bool ok = comm_agree(comm, !engine_is_root(engine) || accepts(engine, system, error), error);
+    if (ok)
+        share_system(engine, system);
+    if (!ok || !engine_set_frame(engine, start, error)) {
         engine_destroy(engine);
         return NULL;
     }
@@ -99,6 +117,8 @@ void engine_destroy(struct engine *engine)
     meter_destroy(&engine->meter);
     engine_disassemble(engine);
     system_clear(&engine->system);
+    system_clear(&engine->unfolded);
+    free(engine->repeats);
     free(engine->recordings);
     free(engine);
 }

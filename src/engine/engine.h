@@ -39,7 +39,7 @@ void engine_destroy(struct engine *engine);
 /* Changes the physics between runs. `physics` is read on the root. Cheap unless nonbonded or rigid settings change. */
 bool engine_configure(struct engine *engine, const struct physics *physics, struct error *error);
 
-/* "Info:" lines on the physics in force, the decomposition and memory. Not collective. */
+/* "Info:" lines on the physics in force, the decomposition and memory. For the root alone. */
 void engine_describe(const struct engine *engine, FILE *log);
 
 /* "Info:" lines on where the time has gone and what was sent, which the root writes. */

@@ -50,7 +50,7 @@ static bool explain(const struct engine *engine, const struct status *status, st
                                                     "correction map", "improper",  "electrostatic",
                                                     "nonbonded",      "restraint", "applied"};
     const char *remedy = "Minimize the structure first, and check the cell and the time step (tessera check does both)";
-    const struct topology *topology = &engine->system.topology;
+    const struct topology *topology = &engine->input->topology;
     struct atom_label atom = topology_label(topology, int_max(status->fault_atom, 0));
     error_set(error, "the simulation blew up at step %lld: ", (long long)engine->progress.step);
     switch (status->fault) {
@@ -114,6 +114,16 @@ static enum outcome recover(struct engine *engine, enum fault fault, struct erro
     return engine_load(engine, engine_unload(engine), false, error) ? OUTCOME_RETRY : OUTCOME_FAILED;
 }
 
+/* What the lowest rank that saw the fault says of it. Only the root has the names to explain that. */
+static struct status status_of_witness(struct engine *engine, struct status own, bool is_witness)
+{
+    const int32_t precedence = is_witness ? comm_size(engine->comm) - comm_rank(engine->comm) : 0;
+    const bool speaks = largest_of_ranks(engine, precedence) == precedence;
+    int32_t words[3] = {speaks * own.fault, speaks * own.fault_atom, speaks * own.fault_detail};
+    comm_sum_int32(engine->comm, words, TS_COUNT(words));
+    return (struct status){.fault = words[0], .fault_atom = words[1], .fault_detail = words[2]};
+}
+
 enum outcome engine_settle(struct engine *engine, struct error *error)
 {
     struct status status = download_status(engine);
@@ -138,6 +148,7 @@ enum outcome engine_settle(struct engine *engine, struct error *error)
     const double longest_term = 1000;
     if (fault < FAULT_TERM || (fault == FAULT_TERM && engine->plan.domain.term_reach < longest_term))
         return recover(engine, fault, error);
-    comm_agree(engine->comm, first != (int32_t)fault || explain(engine, &status, error), error);
+    status = status_of_witness(engine, status, first == (int32_t)fault);
+    comm_agree(engine->comm, !engine_is_root(engine) || explain(engine, &status, error), error);
     return OUTCOME_FAILED;
 }

@@ -16,13 +16,13 @@ static bool set_cell(struct engine *engine, struct cell cell, const struct dvec3
         double distance = dvec3_length(dvec3_sub(positions[atom], cell.origin));
         if (!(distance < 1e6))
             return error_set(error, "the position of %s is not a number, or over a million A from the origin",
-                             topology_label(&engine->system.topology, atom).text);
+                             topology_label(&engine->input->topology, atom).text);
         farthest = fmax(farthest, distance);
     }
     for (int axis = 0; axis < 3; axis++)
         engine->periodic[axis] = cell_is_periodic_along(&cell, axis);
     const struct nonbonded_physics *nonbonded = &engine->physics.nonbonded;
-    double reach = nonbonded->implicit.on ? born_reach(&engine->system.topology, nonbonded) : nonbonded->cutoff;
+    double reach = nonbonded->implicit.on ? born_reach(&engine->input->topology, nonbonded) : nonbonded->cutoff;
     engine->progress.cell = cell_completed(&cell, fmax(OPEN_EDGE, 8 * farthest + 4 * reach));
     if (!(cell_volume(&engine->progress.cell) > 1) || isinf(cell_volume(&engine->progress.cell)))
         return error_set(error,
@@ -50,7 +50,7 @@ static void place_atom(const struct cell *cell, const struct dvec3 reciprocal[3]
 static bool set_positions(struct engine *engine, const struct frame *frame, struct atom_state *states,
                           struct error *error)
 {
-    const struct system *system = &engine->system;
+    const struct system *system = engine->input;
     const int size = system->topology.atom_count, *copies = system->copies;
     bool tiling = frame->atom_count < system_atom_count(system), whole = true;
     struct dvec3 *positions = memory_duplicate(frame->positions, frame->atom_count, sizeof *positions);
@@ -83,7 +83,7 @@ static bool set_positions(struct engine *engine, const struct frame *frame, stru
 static bool set_velocities(struct engine *engine, const struct frame *frame, struct atom_state *states,
                            struct error *error)
 {
-    const struct topology *topology = &engine->system.topology;
+    const struct topology *topology = &engine->input->topology;
     double twice_kinetic = 0;
     for (int atom = 0; atom < system_atom_count(&engine->system); atom++) {
         struct dvec3 v = frame->velocities[atom % frame->atom_count];
@@ -121,7 +121,7 @@ bool engine_set_frame(struct engine *engine, const struct frame *frame, struct e
     } old = {engine->progress, {engine->periodic[0], engine->periodic[1], engine->periodic[2]}, false, false},
       next = old;
     if (engine_is_root(engine)) {
-        if (frame->atom_count != total && frame->atom_count != engine->system.topology.atom_count)
+        if (frame->atom_count != total && frame->atom_count != engine->input->topology.atom_count)
             ok = error_set(error, "the coordinates have %d atoms, but the structure has %d", frame->atom_count, total);
         ok = ok && (!frame->positions || set_positions(engine, frame, states, error)) &&
              (!frame->velocities || set_velocities(engine, frame, states, error));

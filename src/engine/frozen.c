@@ -42,8 +42,8 @@ void engine_subtract_frozen_mesh(struct engine *engine, enum wanted wanted)
     const struct atoms *atoms = &engine->domain->atoms;
     if (!frozen->mesh || wanted == WANT_FORCES)
         return;
-    struct keep_fixed_charges_args args = {atoms->positions,      atoms->forces.global, atoms->forces.global_stride,
-                                           atoms->topology_atoms, frozen->fixed,        frozen->points};
+    struct keep_fixed_charges_args args = {atoms->positions, atoms->forces.global, atoms->forces.global_stride,
+                                           atoms->map,       frozen->fixed,        frozen->points};
     TS_LAUNCH(engine->device, keep_fixed_charges, atoms->home_count, &args);
     mesh_start(frozen->mesh, true, wanted);
     mesh_finish(frozen->mesh);

@@ -65,7 +65,10 @@ struct balance_record {
 struct engine {
     struct comm *comm;
     struct device *device;
-    struct system system;
+    struct system system;       /* Folded, where that pays. */
+    struct system unfolded;     /* On the root, if the above is folded. */
+    const struct system *input; /* On the root: whichever of the two names every atom of a copy. */
+    int *repeats;               /* By atom of the topology: how many simulated atoms it describes. */
     struct physics physics;
     bool periodic[3];
     struct progress progress;

@@ -25,7 +25,7 @@ TS_INLINE void draw_bath(const struct advance_groups_args *a, const struct term_
         TS_UNROLL_ON_GPU
         for (int k = 0; k < group_size(kind); k++) {
             struct friction own =
-                a->friction_of[atoms->coarse[ilane_at(term->word[k], l)].global % atoms->topology_atoms];
+                a->friction_of[atom_in_topology(&atoms->map, atoms->coarse[ilane_at(term->word[k], l)].global)];
             lane_put(&bath->kept[k], l, own.kept);
             lane_put(&noise[k], l, own.noise);
         }

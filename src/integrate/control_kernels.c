@@ -209,8 +209,8 @@ TS_INLINE void couple_atoms_item(const struct couple_atoms_args *a, int atom)
 {
     if (a->atoms.status->fault)
         return;
-    float scale =
-        powf(a->control->coupled_scale, (float)a->coupling[a->atoms.coarse[atom].global % a->atoms.topology_atoms]);
+    float scale = powf(a->control->coupled_scale,
+                       (float)a->coupling[atom_in_topology(&a->atoms.map, a->atoms.coarse[atom].global)]);
     struct motion *velocity = &a->atoms.velocities[atom];
     velocity->x *= scale, velocity->y *= scale, velocity->z *= scale;
 }

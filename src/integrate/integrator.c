@@ -60,8 +60,7 @@ static void create_groups(struct integrator *integrator, const struct system *sy
         TS_APPEND(tables[group->kind].terms, tables[group->kind].count, term);
     }
     integrator->shapes = device_duplicate(device, shapes, shape_count, sizeof *shapes);
-    integrator->groups =
-        term_lists_create(integrator->domain, CENSUS_GROUPS, tables, GROUP_KINDS, system_copies(system));
+    integrator->groups = term_lists_create(integrator->domain, CENSUS_GROUPS, tables, GROUP_KINDS);
     free(shapes);
 }
 
@@ -81,7 +80,7 @@ static void create_sites(struct integrator *integrator, const struct system *sys
         term.parameter[7] = site->kind == SITE_BISECTOR;
         TS_APPEND(tables[kind].terms, tables[kind].count, term);
     }
-    integrator->sites = term_lists_create(integrator->domain, CENSUS_SITES, tables, SITE_TERMS, system_copies(system));
+    integrator->sites = term_lists_create(integrator->domain, CENSUS_SITES, tables, SITE_TERMS);
 }
 
 struct integrator *integrator_create(struct domain *domain, const struct system *system, const struct groups *groups)

@@ -126,16 +126,16 @@ static bool group_around(const struct finder *finder, int centre, struct group *
     return true;
 }
 
-static void add_group(struct groups *groups, const struct group *group, const bool *fixed)
+static void add_group(struct groups *groups, const struct group *group, const bool *fixed, int64_t repeats)
 {
     int mobile_atoms = 0;
     for (int k = 0; k < group_size(group->kind); k++) {
         groups->anchor_of[group->atoms[k]] = group->atoms[0];
         mobile_atoms += !fixed[group->atoms[k]];
     }
-    groups->constraint_count += group_constraints(group->kind);
-    groups->degrees_of_freedom += 3 * mobile_atoms - group_constraints(group->kind);
-    groups->mobile_count += mobile_atoms == group_size(group->kind);
+    groups->constraint_count += repeats * group_constraints(group->kind);
+    groups->degrees_of_freedom += repeats * (3 * mobile_atoms - group_constraints(group->kind));
+    groups->mobile_count += repeats * (mobile_atoms == group_size(group->kind));
     TS_APPEND(groups->groups, groups->count, *group);
 }
 
@@ -158,7 +158,7 @@ static void anchor_sites(const struct topology *topology, int32_t *anchor_of)
 }
 
 bool groups_find(struct groups *groups, const struct topology *topology, enum rigid_bonds rigid, const bool *fixed,
-                 struct error *error)
+                 const int *repeats, struct error *error)
 {
     *groups = (struct groups){.anchor_of = TS_NEW(int32_t, topology->atom_count),
                               .rigid_bonds = TS_NEW(bool, topology->bond_count),
@@ -177,7 +177,7 @@ bool groups_find(struct groups *groups, const struct topology *topology, enum ri
             centre = centre && outranks(&finder, atom, finder.held[atom].to[k]);
         struct group group;
         if (centre && group_around(&finder, atom, &group))
-            add_group(groups, &group, fixed);
+            add_group(groups, &group, fixed, repeats[atom]);
         else if (centre)
             finder.crowded = atom;
     }

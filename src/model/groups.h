@@ -36,12 +36,13 @@ struct group {
     double lengths[LARGEST_GROUP - 1];
 };
 
-/* For one copy of a topology. Every atom with mass is in one group. */
+/* Those of a topology. Every atom with mass is in one group. */
 struct groups {
     struct group *groups;
-    int count, constraint_count;          /* Constraints between fixed atoms are dropped. */
-    int degrees_of_freedom, mobile_count; /* The second counts groups without a fixed atom. */
-    int32_t *anchor_of;                   /* Atoms that have to be on one rank have the same anchor. */
+    int count;
+    /* Of the whole system. Constraints between fixed atoms are dropped, and a mobile group has no fixed atom. */
+    int64_t constraint_count, degrees_of_freedom, mobile_count;
+    int32_t *anchor_of; /* Atoms that have to be on one rank have the same anchor. */
     bool *rigid_bonds, *rigid_angles, *rigid_urey_bradleys; /* The terms that rigidBonds replaces. */
 };
 
@@ -50,7 +51,7 @@ TS_INLINE bool atom_is_hydrogen(const struct atom *atom)
     return atom->element == 1;
 }
 
-/* `fixed` has a flag for each atom. */
+/* `fixed` has a flag for each atom, and `repeats` the times that it occurs. */
 bool groups_find(struct groups *groups, const struct topology *topology, enum rigid_bonds rigid, const bool *fixed,
-                 struct error *error);
+                 const int *repeats, struct error *error);
 void groups_clear(struct groups *groups);

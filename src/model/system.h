@@ -1,6 +1,7 @@
 /* All that a simulation needs besides its physics and its starting frame. */
 #pragma once
 
+#include "model/atom_map.h"
 #include "model/topology.h"
 
 /* k d^exponent, with d the distance from the nearest image of the reference. */
@@ -56,6 +57,9 @@ struct system {
     struct bias_member *bias_members;
     int fixed_atom_count, damping_count, coupling_count, restraint_count, constant_force_count, bias_count,
         bias_member_count;
+    /* Only in a folded system, whose topology is shorter than a copy: see molecule_types.h. */
+    struct repetition *repetitions;
+    int repetition_count, copy_size;
 };
 
 TS_INLINE int system_copies(const struct system *system)
@@ -63,11 +67,22 @@ TS_INLINE int system_copies(const struct system *system)
     return system->copies[0] * system->copies[1] * system->copies[2];
 }
 
-TS_INLINE int system_atom_count(const struct system *system)
+TS_INLINE struct atom_map system_atom_map(const struct system *system)
 {
-    return system->topology.atom_count * system_copies(system);
+    struct atom_map map = {system->repetitions, system->repetition_count,
+                           system->repetition_count ? system->copy_size : system->topology.atom_count};
+    return map;
 }
 
-enum { SYSTEM_ARRAYS = TOPOLOGY_ARRAYS + 7 };
+TS_INLINE int system_atom_count(const struct system *system)
+{
+    return system_atom_map(system).copy_size * system_copies(system);
+}
+
+/* For each atom of the topology, the simulated atoms that it describes. Release with free(). */
+int *system_count_repeats(const struct system *system);
+
+enum { SYSTEM_ARRAYS = TOPOLOGY_ARRAYS + 8 };
 void system_arrays(struct system *system, struct topology_array arrays[SYSTEM_ARRAYS]);
+struct system system_duplicate(const struct system *system);
 void system_clear(struct system *system);

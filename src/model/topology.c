@@ -51,7 +51,7 @@ struct topology topology_replicate(const struct topology *topology, int copies)
     struct topology_array arrays[TOPOLOGY_ARRAYS];
     topology_arrays(&result, arrays);
     for (struct topology_array *array = arrays; array < arrays + TOPOLOGY_ARRAYS; array++) {
-        size_t count = (size_t)*array->count * (array->squared ? *array->count : 1);
+        size_t count = topology_array_items(array);
         int repeats = array->atoms_per_item > 0 || array->count == &result.atom_count ? copies : 1;
         char *items = memory_allocate(count * repeats, array->size);
         for (size_t item = 0; item < count * repeats; item++) {

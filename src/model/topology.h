@@ -157,6 +157,11 @@ struct topology_array {
 enum { TOPOLOGY_ARRAYS = 18 };
 void topology_arrays(struct topology *topology, struct topology_array arrays[TOPOLOGY_ARRAYS]);
 
+TS_INLINE size_t topology_array_items(const struct topology_array *array)
+{
+    return (size_t)*array->count * (array->squared ? *array->count : 1);
+}
+
 /* Frees the arrays and leaves an empty topology. */
 void topology_clear(struct topology *topology);
 

@@ -100,7 +100,7 @@ struct born *born_create(struct domain *domain, const struct nonbonded *nonbonde
                           nonbonded,
                           {.pairs = pairs,
                            .sizes = device_duplicate(device, sizes, topology->atom_count, sizeof *sizes),
-                           .topology_atoms = topology->atom_count}};
+                           .map = domain->atoms.map}};
     free(sizes);
     return born;
 }

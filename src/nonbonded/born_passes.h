@@ -63,6 +63,6 @@ struct born_slots_args {
     struct born_pairs_args pairs;
     enum born_stage stage;
     const struct born_atom *sizes; /* By atom of the topology. */
-    int topology_atoms;
+    struct atom_map map;
 };
 TS_DECLARE_KERNEL(born_slots)

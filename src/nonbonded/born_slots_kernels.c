@@ -36,7 +36,7 @@ TS_INLINE void born_slots_item(const struct born_slots_args *a, int slot)
         const struct born_atom empty = {1, 0, 1, 0};
         *atom = empty;
     } else if (a->stage == STAGE_ENTER) {
-        *atom = a->sizes[global % a->topology_atoms];
+        *atom = a->sizes[atom_in_topology(&a->map, global)];
     } else if (a->stage == STAGE_FOLD) {
         pairs->sums.values[slot] = sum;
     } else if (a->stage == STAGE_RADIUS) {

@@ -4,7 +4,7 @@ TS_INLINE void sort_members_item(const struct sort_members_args *a, int item)
 {
     const struct members *m = &a->members;
     int atom = m->first_atom + item, global = m->atoms.coarse[atom].global;
-    if (atom < m->atoms.home_count ? m->type_of[global % m->atoms.topology_atoms] >= 0
+    if (atom < m->atoms.home_count ? m->type_of[atom_in_topology(&m->atoms.map, global)] >= 0
                                    : a->roles_here[atom] >> a->role & 1)
         cell_sort_enter(&m->sort, item, m->atoms.positions[atom], global);
     else
@@ -22,7 +22,7 @@ TS_INLINE void fill_slots_item(const struct fill_slots_args *a, int item)
     if (place < 0)
         return;
     a->list.mirror.positions[slot] = m->atoms.positions[atom];
-    a->list.types[slot] = m->type_of[global % m->atoms.topology_atoms];
+    a->list.types[slot] = m->type_of[atom_in_topology(&m->atoms.map, global)];
     a->list.global[slot] = global;
 }
 

@@ -5,6 +5,7 @@
 
 #include "device/kernel.h"
 #include "domdec/atoms.h"
+#include "model/atom_map.h"
 #include "model/topology.h"
 
 /* `fixed` is by atom of the topology, in host memory. The result has its own atoms and LJ table, and shares the rest
@@ -19,7 +20,8 @@ bool *fixed_charges_upload(struct device *device, const struct topology *topolog
 struct keep_fixed_charges_args {
     const struct point *points;
     const int32_t *global; /* The atom of each point, `global_stride` words apart; negative for none. */
-    int global_stride, topology_atoms;
+    int global_stride;
+    struct atom_map map;
     const bool *fixed;
     struct point *kept;
 };

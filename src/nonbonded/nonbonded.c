@@ -54,19 +54,22 @@ bool nonbonded_accepts(const struct topology *topology, struct error *error)
                      topology_label(topology, crowded).text, MOST_EXCLUSIONS_OF_ATOM);
 }
 
-/* Only exclusions between members count. Returns how many there are in one copy. */
-static int upload_exclusions(struct device *device, const struct topology *topology, const int32_t *type_of,
-                             struct exclusion_table *table)
+/* Only exclusions between members count. Returns how many the system has; that may wrap, as the census does. */
+static int32_t upload_exclusions(const struct domain *domain, const struct topology *topology, const int32_t *type_of,
+                                 struct exclusion_table *table)
 {
     int32_t *first = TS_NEW(int32_t, topology->atom_count + 2),
             *partners = TS_NEW(int32_t, 2 * (size_t)topology->exclusion_count);
+    struct device *device = domain->device;
     int most = 0;
+    uint32_t in_system = 0;
     for (int pass = 0; pass < 2; pass++) {
         for (int end = 0; end < 2 * topology->exclusion_count; end++) {
             int atom = topology->exclusions[end / 2].atoms[end % 2],
                 other = topology->exclusions[end / 2].atoms[1 - end % 2];
             if (type_of[atom] < 0 || type_of[other] < 0)
                 continue;
+            in_system += pass == 0 && end % 2 ? domain->repeats[atom] : 0;
             if (pass == 0)
                 most = int_max(most, ++first[atom + 2]);
             else
@@ -78,12 +81,12 @@ static int upload_exclusions(struct device *device, const struct topology *topol
     int ends = first[topology->atom_count];
     *table =
         (struct exclusion_table){device_duplicate(device, first, topology->atom_count + 1, sizeof *first),
-                                 device_duplicate(device, partners, ends, sizeof *partners), topology->atom_count, 256};
+                                 device_duplicate(device, partners, ends, sizeof *partners), domain->atoms.map, 256};
     while (table->set_size <= CLUSTER * most)
         table->set_size *= 2;
     free(first);
     free(partners);
-    return ends / 2;
+    return (int32_t)in_system;
 }
 
 static const struct lj_coefficients *upload_lj_table(struct device *device, const struct topology *topology,
@@ -195,34 +198,35 @@ static void allocate_list(struct domain *domain, struct pair_set *set, int total
                      (int)fmin((domain_is_alone(domain) ? 1.5 : 2) * expected, set->members));
 }
 
-static void create_set(struct domain *domain, const struct topology *topology, int copies,
-                       const struct nonbonded_physics *physics, const struct nonbonded_plan *plan, int index,
-                       struct pair_set *set)
+static void create_set(struct domain *domain, const struct topology *topology, const struct nonbonded_physics *physics,
+                       const struct nonbonded_plan *plan, int index, struct pair_set *set)
 {
     struct device *device = domain->device;
     set->plan = plan->lists[index];
     set->forces = force_arguments(domain, topology, physics, &plan->split, &set->plan);
     int32_t *type_of = TS_NEW(int32_t, topology->atom_count);
     bool *is_member = TS_NEW(bool, topology->atom_count);
+    int total = 0;
     for (int atom = 0; atom < topology->atom_count; atom++) {
         is_member[atom] = physics->implicit.on || (set->plan.coulomb && topology->atoms[atom].charge != 0) ||
                           (set->plan.lj && atom_has_lj(topology, atom));
         type_of[atom] = is_member[atom] ? topology->atoms[atom].lj_type + 1 : -1;
-        set->members += is_member[atom] * copies;
+        set->members += is_member[atom] * domain->repeats[atom];
+        total += domain->repeats[atom];
     }
     double reach = set->plan.cutoff + set->plan.outer_buffer;
     domain_import(domain, index, is_member, reach);
     set->report = TS_DEVICE_NEW(device, struct search_report, 1);
-    int32_t exclusions = (int32_t)((uint32_t)upload_exclusions(device, topology, type_of, &set->exclusions) * copies);
+    int32_t exclusions = upload_exclusions(domain, topology, type_of, &set->exclusions);
     domain_add_to_census(domain, (struct census_entry){CENSUS_EXCLUSIONS, &set->report->exclusions_met, 1,
                                                        plan->longest_exclusion < reach ? exclusions : 0, exclusions});
     set->type_of = device_duplicate(device, type_of, topology->atom_count, sizeof *type_of);
     free(type_of);
     free(is_member);
-    allocate_list(domain, set, topology->atom_count * copies);
+    allocate_list(domain, set, total);
 }
 
-struct nonbonded *nonbonded_create(struct domain *domain, const struct topology *topology, int copies,
+struct nonbonded *nonbonded_create(struct domain *domain, const struct topology *topology,
                                    const struct nonbonded_physics *physics, const struct nonbonded_plan *plan,
                                    const bool *frozen)
 {
@@ -233,7 +237,7 @@ struct nonbonded *nonbonded_create(struct domain *domain, const struct topology 
     struct topology split = fixed_types_make(topology, frozen);
     for (int index = 0; index < plan->list_count; index++) {
         struct pair_set *set = &nonbonded->sets[index];
-        create_set(domain, &split, copies, physics, plan, index, set);
+        create_set(domain, &split, physics, plan, index, set);
         set->frozen = fixed_charges_upload(domain->device, topology, set->plan.coulomb ? frozen : NULL);
         if (set->frozen)
             set->frozen_points =
@@ -380,8 +384,8 @@ static void subtract_frozen_pairs(struct domain *domain, const struct pair_set *
 {
     struct mirror *mirror = &args.list.mirror;
     struct point *kept = set->frozen_points + (size_t)(args.zone == CLUSTERS_BOUNDARY) * mirror->forces.capacity;
-    struct keep_fixed_charges_args keep = {
-        mirror->positions, args.list.global, 1, domain->atoms.topology_atoms, set->frozen, kept};
+    struct keep_fixed_charges_args keep = {mirror->positions, args.list.global, 1,
+                                           domain->atoms.map, set->frozen,      kept};
     TS_LAUNCH(domain->device, keep_fixed_charges, args.list.slot_count, &keep);
     mirror->positions = kept;
     args.charge_scale = -args.charge_scale;

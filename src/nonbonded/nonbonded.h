@@ -32,7 +32,7 @@ bool nonbonded_accepts(const struct topology *topology, struct error *error);
 bool atom_has_lj(const struct topology *topology, int atom);
 
 /* Gives the domain's atoms their mirrors. `frozen` is NULL, or marks the atoms whose pairs are left out. */
-struct nonbonded *nonbonded_create(struct domain *domain, const struct topology *topology, int copies,
+struct nonbonded *nonbonded_create(struct domain *domain, const struct topology *topology,
                                    const struct nonbonded_physics *physics, const struct nonbonded_plan *plan,
                                    const bool *frozen);
 void nonbonded_destroy(struct nonbonded *nonbonded);
@@ -69,4 +69,4 @@ void nonbonded_add_forces(struct nonbonded *nonbonded, int index, struct pair_pi
 struct lj_tail {
     double energy, virial;
 };
-struct lj_tail lj_tail_of(const struct topology *topology, int copies, const struct nonbonded_physics *physics);
+struct lj_tail lj_tail_of(const struct topology *topology, const int *repeats, const struct nonbonded_physics *physics);

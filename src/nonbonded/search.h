@@ -7,7 +7,7 @@
 /* Each atom's excluded partners, earlier and later, as indices in the topology. */
 struct exclusion_table {
     const int32_t *first, *partners;
-    int topology_atoms;
+    struct atom_map map;
     int set_size; /* A power of two, well above the partners of any eight atoms. */
 };
 

@@ -16,7 +16,7 @@ TS_INLINE void exclusion_set_fill(const struct exclusion_table *table, int32_t *
 {
     if (global < 0)
         return;
-    int atom = global % table->topology_atoms;
+    int atom = atom_in_topology(&table->map, global);
     for (int k = table->first[atom] + start, end = table->first[atom + 1]; k < end; k += stride) {
         int partner = global - atom + table->partners[k], at = exclusion_set_home(table, partner);
         for (int32_t held; (held = atomic_replace_int32(&set[at], 0, partner + 1)) != 0 && held != partner + 1;)

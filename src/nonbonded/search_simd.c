@@ -34,7 +34,7 @@ static void note_exclusions(const struct searcher *s, bool enter)
     const int first = cluster_first_slot(s->cluster);
     s->needs_mark[first / 8] = enter ? UINT8_MAX : 0;
     for (int i = 0; i < CLUSTER && a->list.global[first + i] >= 0; i++) {
-        const int global = a->list.global[first + i], atom = global % table->topology_atoms;
+        const int global = a->list.global[first + i], atom = atom_in_topology(&table->map, global);
         for (int k = table->first[atom], end = table->first[atom + 1]; k < end; k++) {
             int local = atoms_find(a->atoms, global - atom + table->partners[k], a->atoms->count);
             unsigned slot = local < 0 ? SPARE_SLOT : a->slots[local];

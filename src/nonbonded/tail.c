@@ -26,12 +26,12 @@ static struct lj_tail integrate(const struct nonbonded_physics *physics, int pow
     return tail;
 }
 
-struct lj_tail lj_tail_of(const struct topology *topology, int copies, const struct nonbonded_physics *physics)
+struct lj_tail lj_tail_of(const struct topology *topology, const int *repeats, const struct nonbonded_physics *physics)
 {
     int types = topology->lj_type_count;
     double *counts = TS_NEW(double, types), a = 0, b = 0;
     for (int atom = 0; atom < topology->atom_count; atom++)
-        counts[topology->atoms[atom].lj_type] += copies;
+        counts[topology->atoms[atom].lj_type] += repeats[atom];
     for (int pair = 0; pair < types * types; pair++) {
         double weight = 2 * PI * physics->scaling * counts[pair / types] * counts[pair % types];
         a += weight * 12 * topology->lj[pair].a * pow(physics->cutoff, -9);

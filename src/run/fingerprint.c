@@ -1,14 +1,11 @@
 #include "run/fingerprint.h"
 
+#include "base/hash.h"
 #include "base/intrinsics.h"
 
-/* Multiplying by an odd number and folding the high bits down both lose nothing. */
 uint64_t fingerprint_integer(uint64_t hash, uint64_t value)
 {
-    const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
-    hash = (hash ^ value) * golden_ratio + 1;
-    hash = (hash ^ (hash >> 32)) * golden_ratio;
-    return hash ^ (hash >> 29);
+    return hash_step(hash, value);
 }
 
 uint64_t fingerprint_real(uint64_t hash, double value)
