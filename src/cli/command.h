@@ -40,3 +40,12 @@ bool option_integer(const struct invocation *invocation, const char *name, long 
                     struct error *error);
 bool option_real(const struct invocation *invocation, const char *name, double low, double high, double *value,
                  struct error *error);
+bool option_duration(const struct invocation *invocation, const char *name, double *seconds, struct error *error);
+bool option_device(const struct invocation *invocation, enum device_kind *kind, struct error *error);
+
+/* The ranks of a node take the GPUs of --gpus in turn. `present` counts the node's GPUs. */
+bool option_gpu(const struct invocation *invocation, int present, int rank_on_node, int *gpu, struct error *error);
+
+/* --first, --last and --stride, or --frame. Without them, all frames. */
+struct frame_range;
+bool option_frame_range(const struct invocation *invocation, struct frame_range *range, struct error *error);

@@ -3,23 +3,8 @@
 #include "base/progress.h"
 #include "io/structure/structure.h"
 
-#include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-
-static bool read_range(const struct invocation *invocation, struct frame_range *range, struct error *error)
-{
-    long first = 0, last = -1, stride = 1, single = -1;
-    if (!option_integer(invocation, "--first", 0, INT_MAX, &first, error) ||
-        !option_integer(invocation, "--last", -1, INT_MAX, &last, error) ||
-        !option_integer(invocation, "--stride", 1, INT_MAX, &stride, error) ||
-        !option_integer(invocation, "--frame", 0, INT_MAX, &single, error))
-        return false;
-    if (single >= 0 && (first != 0 || last != -1 || stride != 1))
-        return error_set(error, "--frame names one frame, so it cannot go with --first, --last or --stride");
-    *range = single >= 0 ? (struct frame_range){single, single, 1} : (struct frame_range){first, last, stride};
-    return true;
-}
 
 /* Of coordinate files, pdb and gro name their atoms; the others have no topology to give. */
 static struct topology atoms_of_coordinates(const char *path)
@@ -58,7 +43,7 @@ bool frames_open(struct frames *frames, const struct invocation *invocation, str
     struct frame_range range = ALL_FRAMES;
     if (invocation->operand_count == 0)
         return error_set(error, "no trajectory or coordinate file was given; see --help");
-    if (!read_range(invocation, &range, error))
+    if (!option_frame_range(invocation, &range, error))
         return false;
     frames->start_number = range.first;
     frames->trajectory = trajectory_open(invocation->operands, invocation->operand_count, range, error);

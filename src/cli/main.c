@@ -4,6 +4,7 @@
 #include "cli/options.h"
 #include "cli/placement.h"
 
+#include <omp.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -66,12 +67,22 @@ static int invoke(struct comm *comm, const struct command *command, char **words
     return status;
 }
 
+static void warn_of_devices(const struct namd_launch *launch)
+{
+    if (device_gpu_count() == 0)
+        printf("Warning: +devices %s asks for a GPU, but there is none; running on the CPU\n", launch->devices);
+    else if (launch->ranks == 1 && strchr(launch->devices, ','))
+        printf("Warning: one rank uses one GPU; start a rank for each of %s with mpirun\n", launch->devices);
+}
+
 static int invoke_as_namd(struct comm *comm, struct word_list line, struct error *error)
 {
     struct word_list words = {0};
-    int status = EXIT_FAILURE;
-    if (namd_line_translate(comm, &run_command, line, &words, error))
-        status = invoke(comm, &run_command, words.words, words.count, error);
+    struct namd_launch launch = {comm_size(comm), comm_size_on_node(comm), omp_get_num_procs(), NULL};
+    bool ok = namd_line_translate(&launch, &run_command, line, &words, error);
+    if (ok && launch.devices && comm_rank(comm) == ROOT)
+        warn_of_devices(&launch);
+    int status = ok ? invoke(comm, &run_command, words.words, words.count, error) : EXIT_FAILURE;
     word_list_clear(&words);
     return status;
 }

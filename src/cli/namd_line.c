@@ -5,7 +5,6 @@
 #include "io/text.h"
 
 #include <ctype.h>
-#include <omp.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -32,25 +31,25 @@ void word_list_clear(struct word_list *list)
     free((void *)list->words);
 }
 
-static bool add_threads(const struct comm *comm, const char *name, const char *value, struct word_list *result,
+static bool add_threads(struct namd_launch *launch, const char *name, const char *value, struct word_list *result,
                         struct error *error)
 {
     int count = 0;
     if (!text_to_int(value, &count) || count < 1)
         return error_set(error, "+%s `%s`: give a number of threads", name, value);
     /* +p counts the threads of all ranks. More of them than cores would only wait for each other. */
-    int threads = strcmp(name, "p") ? count : count / comm_size(comm);
-    int cores = comm_size_on_node(comm) > 1 ? 0 : omp_get_num_procs();
+    int threads = strcmp(name, "p") ? count : count / launch->ranks;
+    int cores = launch->ranks_on_node > 1 ? 0 : launch->cores;
     if (threads < cores)
         add(result, memory_format("--threads=%d", int_max(threads, 1)));
     return true;
 }
 
-static bool translate_value(const struct comm *comm, const char *name, const char *value, struct word_list *result,
+static bool translate_value(struct namd_launch *launch, const char *name, const char *value, struct word_list *result,
                             struct error *error)
 {
     if (!strcmp(name, "p") || !strcmp(name, "ppn"))
-        return add_threads(comm, name, value, result, error);
+        return add_threads(launch, name, value, result, error);
     if (!strcmp(name, "replicas") && strcmp(value, "1"))
         return error_set(error, "+replicas %s: tessera does not have replicas; run one job for each", value);
     if (!strcmp(name, "stdout"))
@@ -58,27 +57,24 @@ static bool translate_value(const struct comm *comm, const char *name, const cha
     if (strcmp(name, "devices") || !strcmp(value, "all"))
         return true;
     add(result, memory_format("--gpus=%s", value));
-    if (comm_rank(comm) == ROOT && device_gpu_count() == 0)
-        printf("Warning: +devices %s asks for a GPU, but there is none; running on the CPU\n", value);
-    else if (comm_rank(comm) == ROOT && comm_size(comm) == 1 && strchr(value, ','))
-        printf("Warning: one rank uses one GPU; start a rank for each of %s with mpirun\n", value);
+    launch->devices = value;
     return true;
 }
 
-static bool translate_plus(const struct comm *comm, struct word_list line, int *at, struct word_list *result,
+static bool translate_plus(struct namd_launch *launch, struct word_list line, int *at, struct word_list *result,
                            struct error *error)
 {
     const char *word = line.words[*at], *name = word + strspn(word, "+");
     if (name[0] == 'p' && isdigit((unsigned char)name[1]))
-        return translate_value(comm, "p", name + 1, result, error);
+        return translate_value(launch, "p", name + 1, result, error);
     for (int i = 0; i < TS_COUNT(with_value); i++)
         if (!strcmp(name, with_value[i]))
-            return *at + 1 < line.count ? translate_value(comm, name, line.words[++*at], result, error)
+            return *at + 1 < line.count ? translate_value(launch, name, line.words[++*at], result, error)
                                         : error_set(error, "%s needs a value", word);
     return true;
 }
 
-bool namd_line_translate(const struct comm *comm, const struct command *run, struct word_list line,
+bool namd_line_translate(struct namd_launch *launch, const struct command *run, struct word_list line,
                          struct word_list *result, struct error *error)
 {
     bool deck_seen = false;
@@ -86,7 +82,7 @@ bool namd_line_translate(const struct comm *comm, const struct command *run, str
         const char *word = line.words[at];
         const struct command_option *own = options_find(run, word);
         if (word[0] == '+') {
-            if (!translate_plus(comm, line, &at, result, error))
+            if (!translate_plus(launch, line, &at, result, error))
                 return false;
         } else if (own || strncmp(word, "--", 2)) {
             deck_seen |= !own;

@@ -3,7 +3,6 @@
 #include "base/memory.h"
 #include "base/spelling.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -105,41 +104,4 @@ void options_print_help(const struct command *command, FILE *out)
     print_options(command->options, out);
     print_options(common_options, out);
     fprintf(out, "\nExample:\n  %s\n", command->example);
-}
-
-const char *option_text(const struct invocation *invocation, const char *name)
-{
-    for (int i = invocation->option_count - 1; i >= 0; i--)
-        if (!strcmp(invocation->option_names[i], name))
-            return invocation->option_values[i];
-    return NULL;
-}
-
-bool option_integer(const struct invocation *invocation, const char *name, long low, long high, long *value,
-                    struct error *error)
-{
-    const char *text = option_text(invocation, name);
-    if (!text)
-        return true;
-    char *end = NULL;
-    errno = 0;
-    long number = strtol(text, &end, 10);
-    if (end == text || *end || errno || number < low || number > high)
-        return error_set(error, "%s `%s`: give a whole number from %ld to %ld", name, text, low, high);
-    *value = number;
-    return true;
-}
-
-bool option_real(const struct invocation *invocation, const char *name, double low, double high, double *value,
-                 struct error *error)
-{
-    const char *text = option_text(invocation, name);
-    if (!text)
-        return true;
-    char *end = NULL;
-    double number = strtod(text, &end);
-    if (end == text || *end || !(number >= low && number <= high))
-        return error_set(error, "%s `%s`: give a number from %g to %g", name, text, low, high);
-    *value = number;
-    return true;
 }

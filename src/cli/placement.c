@@ -5,39 +5,8 @@
 
 #include <omp.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { MOST_THREADS = 1024 };
-
-static bool choose_kind(const struct invocation *invocation, enum device_kind *kind, struct error *error)
-{
-    static const char *const names[] = {[DEVICE_AUTO] = "auto", [DEVICE_CPU] = "cpu", [DEVICE_GPU] = "gpu"};
-    const char *text = option_text(invocation, "--device");
-    for (*kind = DEVICE_AUTO; (int)*kind < TS_COUNT(names); ++*kind)
-        if (!text || !strcmp(text, names[*kind]))
-            return true;
-    return error_set(error, "--device `%s`: give auto, cpu or gpu", text);
-}
-
-/* The ranks of a node take the listed GPUs in turn. *gpu is left alone without a list. */
-static bool read_listed_gpu(const struct invocation *invocation, int present, int *gpu, struct error *error)
-{
-    const char *text = option_text(invocation, "--gpus");
-    if (!text)
-        return true;
-    int listed[MOST_GPUS], count = 0;
-    char *end = NULL;
-    for (const char *next = text; !end || *end; next = end + 1) {
-        long index = strtol(next, &end, 10);
-        if (end == next || (*end && *end != ',') || index < 0 || count == MOST_GPUS)
-            return error_set(error, "--gpus `%s`: give GPU numbers joined by commas, such as 0,1", text);
-        if (present > 0 && index >= present)
-            return error_set(error, "--gpus `%s`: this node's GPUs are numbered 0 to %d", text, present - 1);
-        listed[count++] = (int)index;
-    }
-    *gpu = listed[comm_rank_on_node(invocation->comm) % count];
-    return true;
-}
 
 static bool make_request(const struct invocation *invocation, const struct node *node, enum device_kind kind,
                          struct seat_request *request, struct error *error)
@@ -46,7 +15,7 @@ static bool make_request(const struct invocation *invocation, const struct node 
     long threads = getenv("OMP_NUM_THREADS") ? omp_get_max_threads() : 0;
     int present = kind == DEVICE_CPU ? 0 : device_gpu_count(), listed = -1;
     if (!option_integer(invocation, "--threads", 1, MOST_THREADS, &threads, error) ||
-        (kind != DEVICE_CPU && !read_listed_gpu(invocation, present, &listed, error)))
+        (kind != DEVICE_CPU && !option_gpu(invocation, present, comm_rank_on_node(invocation->comm), &listed, error)))
         return false;
     request->threads = (int)threads;
     for (int gpu = 0; gpu < present && request->gpu_count < MOST_GPUS; gpu++)
@@ -61,7 +30,7 @@ static bool take_seat(const struct invocation *invocation, bool host_only, enum 
     struct comm *comm = invocation->comm;
     struct node node = node_open();
     struct seat_request own = {0};
-    bool ok = choose_kind(invocation, kind, error);
+    bool ok = option_device(invocation, kind, error);
     *kind = host_only ? DEVICE_CPU : *kind;
     ok = comm_agree(comm, ok && make_request(invocation, &node, *kind, &own, error), error);
     if (ok) {

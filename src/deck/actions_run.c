@@ -131,9 +131,6 @@ bool act_analysis(const struct call *call, struct error *error)
     int count = 0;
     if (!run_analysis(call->session->run, call->words[0], &values, &count, error))
         return false;
-    Tcl_Obj *list = Tcl_NewListObj(0, NULL);
-    for (int i = 0; i < count; i++)
-        Tcl_ListObjAppendElement(NULL, list, Tcl_NewDoubleObj(values[i]));
-    Tcl_SetObjResult(call->session->interpreter, list);
+    Tcl_SetObjResult(call->session->interpreter, list_of_reals(values, count));
     return true;
 }

@@ -91,8 +91,7 @@ static void append_labelled(Tcl_Obj *lists[2], const char *label, Tcl_Obj *value
 
 static Tcl_Obj *vector_object(struct dvec3 vector)
 {
-    Tcl_Obj *parts[] = {Tcl_NewDoubleObj(vector.x), Tcl_NewDoubleObj(vector.y), Tcl_NewDoubleObj(vector.z)};
-    return Tcl_NewListObj(TS_COUNT(parts), parts);
+    return list_of_reals((const double[]){vector.x, vector.y, vector.z}, 3);
 }
 
 static void list_observables(const struct observables *seen, Tcl_Obj *lists[2])

@@ -36,6 +36,25 @@ const struct deck_command deck_commands[] = {
     COMMAND("checkpointFree", "KEY", act_keep_state, 1, 1, "Forget it", NEEDS_ATOMS, .variant = STATE_FREE),
     COMMAND("coorfile", "open FORMAT FILE|read|skip|close", act_coorfile, 1, 3,
             "Load the frames of a trajectory one by one. `read` and `skip` give 0, or -1 at its end", NEEDS_ATOMS),
+    COMMAND("move", "ATOM to|by VECTOR", act_move, 3, 3,
+            "Move an atom, numbered from 1. Rigid bonds are restored after the last of several moves", NEEDS_ATOMS,
+            .moves = true),
+    COMMAND("moveallby", "VECTOR", act_move_all, 1, 1, "Move all atoms", NEEDS_ATOMS, .moves = true),
+    COMMAND("measure", "SCRIPT", act_measure, 1, 1,
+            "Evaluate a script that uses the next four commands. They work outside it too", NEEDS_ATOMS),
+    COMMAND("centerOfNumber", "", act_measure_shape, 0, 0, "The mean position of all atoms", NEEDS_ATOMS,
+            .variant = MEASURE_CENTRE),
+    COMMAND("centerOfMass", "", act_measure_shape, 0, 0, "Their centre of mass", NEEDS_ATOMS,
+            .variant = MEASURE_CENTRE_OF_MASS),
+    COMMAND("radiusOfGyration", "", act_measure_shape, 0, 0, "Their radius of gyration", NEEDS_ATOMS,
+            .variant = MEASURE_GYRATION),
+    COMMAND("loadCoords", "ARRAY ?ATOMS?", act_load_coordinates, 1, 2,
+            "Fill an array with the positions of all atoms, or of those listed, numbered from 1", NEEDS_ATOMS),
+    COMMAND("reloadCharges", "FILE", act_reload_charges, 1, 1,
+            "Take new charges from a text file with one number for each atom", NEEDS_ATOMS),
+    COMMAND("consForceConfig", "ATOMS FORCES", act_constant_forces, 2, 2,
+            "Replace the forces of `constantForce`: a list of atoms, numbered from 0, and a list of vectors",
+            NEEDS_ATOMS),
     COMMAND("analyze", "KIND NAME -every STEPS ?-option value ...?", act_analyze, 2, 1000,
             "Analyse during the run, into the H5MD file"),
     COMMAND("analysis", "NAME", act_analysis, 1, 1, "The newest result of that analysis", NEEDS_ATOMS),
@@ -62,13 +81,16 @@ const struct deck_command deck_commands[] = {
     UNBUILT("replicaDcdFile", "replicas"),
     UNBUILT("replicaUniformPatchGrids", "replicas"),
     UNBUILT("cv", "Colvars scripting; `colvarsConfig` reads a configuration file"),
-    UNBUILT("measure", "measuring from Tcl; `analyze` and `analysis` give results during a run"),
-    UNBUILT("move", "moving atoms from Tcl"),
-    UNBUILT("moveallby", "moving atoms from Tcl"),
-    UNBUILT("reloadCharges", "changing charges during a run"),
-    UNBUILT("consForceConfig", "changing constant forces during a run; `consForceScaling` scales them"),
     {0},
 };
+
+Tcl_Obj *list_of_reals(const double *values, int count)
+{
+    Tcl_Obj *list = Tcl_NewListObj(0, NULL);
+    for (int i = 0; i < count; i++)
+        Tcl_ListObjAppendElement(NULL, list, Tcl_NewDoubleObj(values[i]));
+    return list;
+}
 
 bool call_misused(const struct call *call, struct error *error)
 {
@@ -85,7 +107,8 @@ static bool perform(const struct call *call, struct error *error)
     if (session->in_callback && command->act != act_analysis && (command->needs_atoms || command->act == act_analyze))
         return error_set(error,
                          "a callback cannot use this command; keep the values in a variable, and act after `run`");
-    if (command->needs_atoms && !session->in_callback && !session_ready(session))
+    if (command->needs_atoms && !session->in_callback && !(command->moves && session->started) &&
+        !session_ready(session))
         return false;
     return command->act(call, error) || (run_has_ended(session->run) && session_end(session, error));
 }
@@ -119,8 +142,22 @@ static int handle_command(ClientData context, Tcl_Interp *interpreter, int count
     return status;
 }
 
+/* The vector arithmetic that NAMD gives its scripts. */
+static const char vector_procedures[] = "proc vecadd {u args} {\n"
+                                        "    foreach v $args { set u [lmap a $u b $v { expr {$a + $b} }] }\n"
+                                        "    return $u\n"
+                                        "}\n"
+                                        "proc vecsub {u v} { lmap a $u b $v { expr {$a - $b} } }\n"
+                                        "proc vecscale {factor v} {\n"
+                                        "    if {[llength $factor] > 1} { lassign [list $factor $v] v factor }\n"
+                                        "    lmap a $v { expr {$factor * $a} }\n"
+                                        "}\n"
+                                        "proc vecdot {u v} { tcl::mathop::+ {*}[lmap a $u b $v { expr {$a * $b} }] }\n"
+                                        "proc veclength {v} { expr {sqrt([vecdot $v $v])} }\n";
+
 void commands_install(struct session *session)
 {
+    TS_REQUIRE(Tcl_Eval(session->interpreter, vector_procedures) == TCL_OK);
     for (const struct deck_command *command = deck_commands; command->name; command++) {
         struct binding *binding = TS_NEW(struct binding, 1);
         *binding = (struct binding){session, command};

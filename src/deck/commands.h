@@ -17,6 +17,7 @@ struct deck_command {
     bool (*act)(const struct call *call, struct error *error); /* NULL if it is not built. */
     int fewest, most; /* Words; `most` is -1 for any number, among which # starts no comment. */
     bool needs_atoms; /* It starts the run up. */
+    bool moves;       /* It only adds to the session's moves. */
     int variant;      /* For commands that share a function. */
 };
 

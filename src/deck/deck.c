@@ -61,6 +61,7 @@ static void close_session(struct session *session)
     resolve_clear(&session->request);
     entries_clear(&session->entries);
     free((void *)session->started_on);
+    free(session->moves);
     free(session->launch_folder);
     free(session->deck_text);
 }

@@ -21,6 +21,7 @@ enum keyword_type {
 enum keyword_class {
     CLASS_ACTS,
     CLASS_HINT,    /* Tunes NAMD without changing results, so it is accepted and not used. */
+    CLASS_MOOT,    /* Acts in NAMD, but tessera's method gives what it asks for anyway. The log says how. */
     CLASS_REFUSED, /* Not built: only its default is accepted. */
 };
 

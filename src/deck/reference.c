@@ -76,7 +76,7 @@ static void write_acting(const struct keyword *keyword, FILE *out)
 static void write_unused(const struct keyword *keyword, FILE *out)
 {
     fputs(
-        keyword->class == CLASS_HINT
+        keyword->class != CLASS_REFUSED
             ? "These tune how NAMD computes a result, not the result. A final `*` stands for any ending.\n\n"
               "| Topic | Keywords |\n|---|---|"
             : "tessera does not have these features. A deck that turns one on stops before any file is read. One that\n"

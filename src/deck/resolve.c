@@ -104,6 +104,9 @@ static void log_group(const struct entries *entries, const struct keyword *off)
 void resolve_log_unused(const struct entries *entries)
 {
     log_group(entries, NULL);
+    for (const struct entry *entry = entries->items; entry < entries->items + entries->count; entry++)
+        if (entry->keyword->class == CLASS_MOOT)
+            printf("Info: %s has no effect. %s\n", entry->name, entry->keyword->help);
     struct keyword_cursor cursor = {0};
     for (const struct keyword *keyword; (keyword = keyword_next(&cursor));)
         if (keyword->stored || keyword->class == CLASS_REFUSED)

@@ -50,7 +50,7 @@ static const struct keyword_pair overrides[] = {
     {"paraTypeXplor", "gromacs", "a .top file holds its own parameters"},
     {"waterModel", "amber", "a prmtop holds its own water model"},
     {"waterModel", "gromacs", "a .top file holds its own water model"},
-    {"colvarsInput", "colvars", "fixed restraints have no state"},
+    {"colvarsInput", "colvars", "restraints and walls that stay in place have no state to read"},
 };
 
 /* A switch or an interval is in use if it is on; anything else, if it is set. */
@@ -84,7 +84,9 @@ void rules_log_unused(const struct entries *entries)
             printf("Info: %s has no effect while no barostat is on\n", of_barostats[i]);
     const struct entry *interval = entries_find(entries, keyword_named("nonbondedFreq"));
     if (interval && interval->value.whole > 1)
-        printf("Info: Short-range forces are evaluated at every step, although nonbondedFreq is %s\n", interval->text);
+        printf(
+            "Info: Short-range forces are evaluated at every step, which is more accurate than nonbondedFreq %s asks\n",
+            interval->text);
 }
 
 static void apply_input_rules(struct entries *entries, struct request *request)

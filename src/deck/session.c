@@ -89,6 +89,9 @@ bool session_ready(struct session *session)
 {
     struct error error;
     bool ok = session->started ? !session->changed || reconfigure(session, &error) : start_up(session, &error);
+    ok = ok && (session->move_count == 0 || run_move_atoms(session->run, session->moves, session->move_count, &error) ||
+                entries_blame(&session->entries, NULL, &error));
+    session->move_count = 0;
     session->changed = session->step_changed = false;
     return ok || session_end(session, &error);
 }

@@ -24,6 +24,9 @@ struct session {
     double coupling_period;
     int colvars_interval;
 
+    struct move *moves; /* They wait for the next other command, so that a molecule can be moved atom by atom. */
+    int move_count;
+
     Tcl_Obj *callback;
     bool in_callback;
     struct trajectory *frames; /* Of `coorfile`. */
@@ -33,7 +36,7 @@ struct session {
     struct error failure;
 };
 
-/* Starts the run up, or hands it the keywords that changed. A failure ends the session. */
+/* Starts the run up, or hands it the moves and the keywords that changed. A failure ends the session. */
 bool session_ready(struct session *session);
 
 /* Unwinds the script, whatever it catches. Without a failure, the deck has ended well. Returns false. */

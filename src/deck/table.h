@@ -15,6 +15,7 @@
     {.name = (word), .type = TYPE_OF(field), .stored = true, .offset = offsetof(struct request, field), \
      .help = __VA_ARGS__}
 #define HINT(word, ...) {.name = (word), .class = CLASS_HINT, .change = CHANGE_BETWEEN_RUNS, .help = __VA_ARGS__}
+#define MOOT(word, ...) {.name = (word), .class = CLASS_MOOT, .change = CHANGE_BETWEEN_RUNS, .help = __VA_ARGS__}
 #define REFUSED(word, ...) {.name = (word), .class = CLASS_REFUSED, .type = TYPE_BOOLEAN, .help = __VA_ARGS__}
 #define REFUSED_VALUE(word, kind, ...) {.name = (word), .class = CLASS_REFUSED, .type = (kind), .help = __VA_ARGS__}
 

@@ -5,9 +5,8 @@ static const char balance[] = "Load balance and layout on processors";
 static const char placement[] = "What NAMD runs on a GPU";
 static const char planning[] = "Planning of Fourier transforms";
 static const char reporting[] = "Cost of reporting";
-static const char solvers[] = "Solvers: water uses SETTLE, other rigid bonds converge to single precision, "
+static const char solvers[] = "Solvers: water uses SETTLE, a failed constraint always stops the run, "
                               "Langevin dynamics is BAOAB, and the minimiser sizes its own steps";
-static const char virial[] = "Which pressure drives a barostat: always the group pressure, whose mean is the same";
 static const char readers[] = "Choice of readers; lone pairs are always built";
 
 const struct keyword hint_keywords[] = {
@@ -63,14 +62,15 @@ const struct keyword hint_keywords[] = {
     HINT("outputCudaTiming", reporting),
     HINT("nsPerDay", reporting),
     HINT("useSettle", solvers),
-    HINT("rigidTolerance", solvers),
-    HINT("rigidIterations", solvers),
     HINT("rigidDieOnError", solvers),
     HINT("langevinBAOAB", solvers),
     HINT("minTinyStep", solvers),
     HINT("minBabyStep", solvers),
     HINT("minLineGoal", solvers),
-    HINT("useGroupPressure", virial),
+    MOOT("rigidTolerance", "Rigid bonds always converge as far as single precision allows, to 1e-6 Å"),
+    MOOT("rigidIterations", "Rigid bonds always converge as far as single precision allows, to 1e-6 Å"),
+    MOOT("useGroupPressure", "A barostat always follows the pressure of rigid groups, which are single atoms without "
+                             "rigid bonds, and which has the mean of the atomic pressure"),
     HINT("oldParmReader", readers),
     HINT("lonepairs", readers),
     HINT("obsolete", readers),

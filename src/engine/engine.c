@@ -144,6 +144,18 @@ bool engine_configure(struct engine *engine, const struct physics *physics, stru
     return keep_plan_suitable(engine, error);
 }
 
+bool engine_change_system(struct engine *engine, const struct system *system, struct error *error)
+{
+    bool recharged = false;
+    for (int atom = 0; engine_is_root(engine) && atom < system->topology.atom_count; atom++)
+        recharged |= system->topology.atoms[atom].charge != engine->system.topology.atoms[atom].charge;
+    struct atom_state *states = engine_unload(engine);
+    engine_disassemble(engine);
+    system_clear(&engine->system);
+    share_system(engine, system);
+    return engine_load(engine, states, recharged, error);
+}
+
 int64_t engine_step(const struct engine *engine)
 {
     return engine->progress.step;

@@ -39,6 +39,9 @@ void engine_destroy(struct engine *engine);
 /* Changes the physics between runs. `physics` is read on the root. Cheap unless nonbonded or rigid settings change. */
 bool engine_configure(struct engine *engine, const struct physics *physics, struct error *error);
 
+/* Takes a system with the same atoms and terms, but other charges or constant forces. It is read on the root. */
+bool engine_change_system(struct engine *engine, const struct system *system, struct error *error);
+
 /* "Info:" lines on the physics in force, the decomposition and memory. For the root alone. */
 void engine_describe(const struct engine *engine, FILE *log);
 

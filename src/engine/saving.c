@@ -168,9 +168,10 @@ bool engine_restore(struct engine *engine, const void *bytes, size_t size, struc
         const char *plan = (const char *)bytes + sizeof header;
         states = memory_duplicate(plan + header.plan_bytes, header.atom_count, sizeof *states);
         if (header.plan_version == PLAN_VERSION && (size_t)header.plan_bytes <= sizeof engine->plan) {
+            bool had_mesh = engine->plan.has_mesh; /* The charges may have changed since the state was saved. */
             memcpy(&engine->plan, plan, header.plan_bytes);
             replan = !plan_is_sound(&engine->plan, engine, &header.progress.cell) ||
-                     (size_t)header.plan_bytes != plan_bytes(&engine->plan) ||
+                     (size_t)header.plan_bytes != plan_bytes(&engine->plan) || engine->plan.has_mesh != had_mesh ||
                      engine->plan.for_gpu != engine->device->is_gpu ||
                      !plan_suits_physics(&engine->plan, &engine->physics, header.progress.hottest);
         }

@@ -1,18 +1,15 @@
 #include "run/analyses.h"
 
 #include "base/memory.h"
+#include "run/declaration.h"
 #include "run/fingerprint.h"
-#include "run/journal.h"
 #include "run/outputs.h"
+#include "run/results.h"
 #include "run/resume.h"
 
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum { MAX_NAME = 30 };
-#define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+"
-#define USAGE "write analyze KIND NAME -every STEPS ?-option value ...?"
 
 static struct declared_analysis *find(struct run *run, const char *name)
 {
@@ -26,10 +23,7 @@ static void forget(struct declared_analysis *declared)
 {
     if (declared->analysis)
         analysis_destroy(declared->analysis);
-    for (int i = 0; i < declared->word_count; i++)
-        free(declared->words[i]);
-    free((void *)declared->words);
-    free(declared->name);
+    declaration_clear(declared);
 }
 
 void analyses_clear(struct run *run)
@@ -37,34 +31,6 @@ void analyses_clear(struct run *run)
     for (int i = 0; i < run->analysis_count; i++)
         forget(&run->analyses[i]);
     free(run->analyses);
-    free(run->replayed_result);
-}
-
-static bool parse_interval(const char *text, int *interval, struct error *error)
-{
-    char *end = NULL;
-    long value = strtol(text, &end, 10);
-    if (*end || value < 1 || value > INT_MAX)
-        return error_set(error, "-every needs a positive whole number of steps, not '%s'", text);
-    *interval = (int)value;
-    return true;
-}
-
-static bool parse(int count, const char *const *words, struct declared_analysis *declared, struct error *error)
-{
-    const char *name = words[1];
-    declared->name = memory_format("%s", name);
-    declared->words = TS_NEW(char *, count);
-    declared->words[declared->word_count++] = memory_format("%s", words[0]);
-    if (name[0] == '-' || !name[0] || strlen(name) > MAX_NAME || name[strspn(name, NAME_LETTERS)])
-        return error_set(error, "a name has up to %d letters, digits and underscores; " USAGE, MAX_NAME);
-    for (int i = 2; i < count; i++) {
-        if (strcmp(words[i], "-every") != 0)
-            declared->words[declared->word_count++] = memory_format("%s", words[i]);
-        else if (!parse_interval(++i < count ? words[i] : "", &declared->interval, error))
-            return false;
-    }
-    return declared->interval > 0 || error_set(error, "-every is missing; " USAGE);
 }
 
 static bool create(struct run *run, struct declared_analysis *declared, struct error *error)
@@ -97,12 +63,10 @@ bool run_analyze(struct run *run, int word_count, const char *const *words, stru
 {
     if (!run_accepts_commands(run, error))
         return false;
-    if (word_count < 2)
-        return error_set(error, USAGE);
-    if (find(run, words[1]))
+    if (word_count >= 2 && find(run, words[1]))
         return error_set(error, "there already is an analysis named %s; choose another name", words[1]);
     struct declared_analysis declared = {0};
-    if (!parse(word_count, words, &declared, error) || (run->started && !create(run, &declared, error))) {
+    if (!declaration_parse(word_count, words, &declared, error) || (run->started && !create(run, &declared, error))) {
         forget(&declared);
         return error_prefix(error, "analyze %s %s: ", words[0], words[1]);
     }
@@ -246,18 +210,6 @@ bool analyses_archive(struct run *run, struct archive *archive, struct error *er
     return ok;
 }
 
-static bool replay_result(struct run *run, const double **values, int *count, struct error *error)
-{
-    if (!journal_enter(&run->journal, JOURNAL_RESULT, run->place.command))
-        return resume_refuse(run, "the deck now asks for an analysis where it did not before", error);
-    size_t size = 0;
-    free(run->replayed_result);
-    archive_block(&run->journal, &run->replayed_result, &size);
-    *values = run->replayed_result;
-    *count = (int)(size / sizeof **values);
-    return true;
-}
-
 bool run_analysis(struct run *run, const char *name, const double **values, int *count, struct error *error)
 {
     if (run->phase != PHASE_LIVE)
@@ -270,16 +222,13 @@ bool run_analysis(struct run *run, const char *name, const double **values, int 
         return run_end(run, PHASE_CHECK_ENDED, error);
     }
     if (run->resumption.replaying)
-        return replay_result(run, values, count, error);
+        return results_replay(run, values, count, error);
     if (!declared->sampled && !(outputs_open(run, error) && analyses_sample(run, error)))
         return false;
     analyses_collect(run);
     struct analysis_series series = analysis_value(declared->analysis);
     *values = series.values;
     *count = (int)analysis_series_length(&series);
-    void *bytes = (void *)series.values;
-    size_t size = *count * sizeof **values;
-    journal_enter(&run->journal, JOURNAL_RESULT, run->place.command);
-    archive_block(&run->journal, &bytes, &size);
+    results_record(run, *values, *count);
     return true;
 }

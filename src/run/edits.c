@@ -183,3 +183,57 @@ bool run_reinit_atoms(struct run *run, const char *base, struct error *error)
         return course != COURSE_FAILED;
     return base ? load_snapshot(run, base, error) : return_to_start(run, error);
 }
+
+bool run_move_atoms(struct run *run, const struct move *moves, int count, struct error *error)
+{
+    uint64_t hash = 0;
+    for (const struct move *move = moves; move < moves + count; move++) {
+        hash = fingerprint_integer(fingerprint_integer(hash, move->atom), move->relative);
+        for (int axis = 0; axis < 3; axis++)
+            hash = fingerprint_real(hash, dvec3_at(move->vector, axis));
+    }
+    enum course course = resume_begin_command(run, COMMAND_MOVE, hash, error);
+    if (course != COURSE_PERFORM)
+        return course != COURSE_FAILED;
+    struct frame frame = {0};
+    if (!team_read_frame(&run->team, READ_POSITIONS, &frame, error))
+        return false;
+    for (const struct move *move = moves; move < moves + count; move++) {
+        int first = move->atom == ALL_ATOMS ? 0 : move->atom,
+            end = move->atom == ALL_ATOMS ? frame.atom_count : first + 1;
+        for (int atom = first; atom < end; atom++)
+            frame.positions[atom] = dvec3_add_scaled(move->vector, move->relative, frame.positions[atom]);
+    }
+    bool ok = set_frame(run, frame, error);
+    frame_clear(&frame);
+    return ok;
+}
+
+/* A checkpoint holds no system, so a resumed deck makes these changes again on its way there. */
+static bool change_system(struct run *run, struct error *error)
+{
+    return team_call(&run->team, (struct call_scalars){.kind = CALL_CHANGE_SYSTEM},
+                     (struct call_data){.system = &run->system}, error) &&
+           resume_begin_command(run, COMMAND_CHANGE_SYSTEM, fingerprint_system(&run->system), error) != COURSE_FAILED;
+}
+
+bool run_set_charges(struct run *run, const double *charges, struct error *error)
+{
+    struct topology *topologies[] = {&run->system.topology, &run->all_atoms};
+    if (!run_accepts_commands(run, error))
+        return false;
+    for (int i = 0; i < TS_COUNT(topologies); i++)
+        for (int atom = 0; atom < topologies[i]->atom_count; atom++)
+            topologies[i]->atoms[atom].charge = charges[atom % run_topology_atom_count(run)];
+    return change_system(run, error);
+}
+
+bool run_set_constant_forces(struct run *run, const struct constant_force *forces, int count, struct error *error)
+{
+    if (!run_accepts_commands(run, error))
+        return false;
+    free(run->system.constant_forces);
+    run->system.constant_forces = memory_duplicate(forces, count, sizeof *forces);
+    run->system.constant_force_count = count;
+    return change_system(run, error);
+}

@@ -24,6 +24,8 @@ enum command_kind {
     COMMAND_REINIT_ATOMS = 9,
     COMMAND_LOAD_FRAME = 10,
     COMMAND_ANALYZE = 11,
+    COMMAND_MOVE = 12,
+    COMMAND_CHANGE_SYSTEM = 13,
 };
 
 enum course {

@@ -38,6 +38,7 @@ static void destroy(struct run *run)
     }
     free(run->kept_states);
     free(run->journal.bytes);
+    free(run->result);
     free(run->deck_text);
     free(run->bias_labels);
     free(run->start_velocities);
@@ -135,6 +136,11 @@ int64_t run_step(const struct run *run)
 int run_atom_count(const struct run *run)
 {
     return system_atom_count(&run->system);
+}
+
+int run_topology_atom_count(const struct run *run)
+{
+    return run->system.topology.atom_count;
 }
 
 void run_set_callback(struct run *run, energy_callback callback, void *context)

@@ -84,6 +84,29 @@ bool run_reinit_atoms(struct run *run, const char *base, struct error *error);
    present one. */
 bool run_load_frame(struct run *run, const struct frame *frame, struct error *error);
 
+/* `move` and `moveallby`, in their order. Rigid bonds are restored after the last. */
+enum { ALL_ATOMS = -1 };
+struct move {
+    int atom;
+    bool relative;
+    struct dvec3 vector;
+};
+bool run_move_atoms(struct run *run, const struct move *moves, int count, struct error *error);
+
+/* `reloadCharges`: one for each atom of the topology. `consForceConfig`: in place of all earlier constant forces. */
+int run_topology_atom_count(const struct run *run);
+bool run_set_charges(struct run *run, const double *charges, struct error *error);
+bool run_set_constant_forces(struct run *run, const struct constant_force *forces, int count, struct error *error);
+
+/* What `measure` offers: a radius, or x, y and z of a centre or of each listed atom, valid until the next command. */
+enum measurement_kind { MEASURE_CENTRE, MEASURE_CENTRE_OF_MASS, MEASURE_GYRATION, MEASURE_POSITIONS };
+struct measurement {
+    enum measurement_kind kind;
+    const int *atoms;
+    int atom_count;
+};
+bool run_measure(struct run *run, const struct measurement *wanted, const double **values, struct error *error);
+
 /* `analyze KIND NAME -every N ?-option value ...?`, without the first word. Also before the startup. */
 bool run_analyze(struct run *run, int word_count, const char *const *words, struct error *error);
 

@@ -86,7 +86,7 @@ struct run {
     struct declared_analysis *analyses;
     struct kept_state *kept_states;
     int analysis_count, kept_state_count;
-    void *replayed_result;
+    void *result; /* The last that was measured or replayed. */
     energy_callback callback;
     void *callback_context;
 

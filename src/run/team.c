@@ -21,6 +21,8 @@ static bool perform(struct team *team, const struct call_scalars *call, const st
         return team->engine != NULL;
     case CALL_CONFIGURE:
         return engine_configure(engine, data->physics, error);
+    case CALL_CHANGE_SYSTEM:
+        return engine_change_system(engine, data->system, error);
     case CALL_SET_STEP:
         engine_set_step(engine, call->step);
         break;

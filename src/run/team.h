@@ -15,6 +15,7 @@ struct team {
 enum call_kind {
     CALL_CREATE,
     CALL_CONFIGURE,
+    CALL_CHANGE_SYSTEM,
     CALL_SET_STEP,
     CALL_SET_FRAME,
     CALL_SET_STRAIN_RATE,

@@ -1,2 +1,3 @@
 tessera_test(test_request)
-tessera_fuzz(fuzz_deck ${PROJECT_SOURCE_DIR}/src/cli/options.c)
+set(cli ${PROJECT_SOURCE_DIR}/src/cli)
+tessera_fuzz(fuzz_deck ${cli}/options.c ${cli}/option_values.c ${cli}/namd_line.c)

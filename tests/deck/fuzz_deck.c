@@ -1,7 +1,12 @@
 /* Tcl parses a deck's syntax. What tessera parses itself are keywords, their values and command lines. */
+#include "analysis/options.h"
+#include "cli/namd_line.h"
 #include "cli/options.h"
 #include "deck/value.h"
 #include "io/text.h"
+#include "io/trajectory/trajectory.h"
+#include "model/wavefunction.h"
+#include "run/declaration.h"
 #include "support/fuzz/fuzz.h"
 
 #include <stdlib.h>
@@ -25,20 +30,87 @@ static bool read_keyword(char *line, struct error *error)
     return true;
 }
 
-static bool read_options(char *line, struct error *error)
+static const struct command_option options[] = {{"--spacing", "X", ""},  {"--resume", NULL, ""},
+                                                {"--max-time", "T", ""}, {"--first", "N", ""},
+                                                {"--last", "N", ""},     {"--stride", "N", ""},
+                                                {"--frame", "N", ""},    {"--before", "TCL", ""},
+                                                {"--after", "TCL", ""},  {0}};
+static const struct command command = {.name = "sample", .options = options};
+
+static int split(char *line, char *words[MOST_WORDS])
 {
-    static const struct command_option options[] = {{"--spacing", "X", ""}, {"--resume", NULL, ""}, {0}};
-    static const struct command command = {.name = "sample", .options = options};
+    return int_min(text_split(line, words, MOST_WORDS), MOST_WORDS);
+}
+
+static bool read_values(char **words, int count, struct error *error)
+{
     struct invocation invocation = {0};
-    char *words[MOST_WORDS];
-    int count = int_min(text_split(line, words, MOST_WORDS), MOST_WORDS);
+    struct frame_range range = ALL_FRAMES;
+    enum device_kind kind = DEVICE_AUTO;
     long threads = 1;
-    double spacing = 1;
+    double spacing = 1, seconds = 1;
+    int gpu = 0;
     bool ok = options_parse(&invocation, &command, words, count, error) &&
               option_integer(&invocation, "--threads", 1, 64, &threads, error) &&
-              option_real(&invocation, "--spacing", 0.1, 10, &spacing, error);
-    TS_REQUIRE(threads >= 1 && threads <= 64 && spacing >= 0.1 && spacing <= 10);
+              option_real(&invocation, "--spacing", 0.1, 10, &spacing, error) &&
+              option_duration(&invocation, "--max-time", &seconds, error) && option_device(&invocation, &kind, error) &&
+              option_gpu(&invocation, count % 2 * 8, count, &gpu, error) &&
+              option_frame_range(&invocation, &range, error);
+    TS_REQUIRE(threads >= 1 && threads <= 64 && spacing >= 0.1 && spacing <= 10 && gpu >= 0);
+    TS_REQUIRE(!ok || (seconds > 0 && isfinite(seconds) && range.first >= 0 && range.stride >= 1));
     options_clear(&invocation);
+    return ok;
+}
+
+static bool read_options(char *line, struct error *error)
+{
+    char *words[MOST_WORDS];
+    return read_values(words, split(line, words), error);
+}
+
+static bool read_namd_line(char *line, struct error *error)
+{
+    char *words[MOST_WORDS];
+    struct word_list given = {words, split(line, words)}, translated = {0};
+    struct namd_launch launch = {.ranks = 2, .ranks_on_node = 1, .cores = 16};
+    bool ok = namd_line_translate(&launch, &command, given, &translated, error) &&
+              read_values(translated.words, translated.count, error);
+    word_list_clear(&translated);
+    return ok;
+}
+
+static bool read_declaration(char *line, struct error *error)
+{
+    char *words[MOST_WORDS];
+    struct declared_analysis declared = {0};
+    bool ok = declaration_parse(split(line, words), (const char *const *)words, &declared, error);
+    TS_REQUIRE(!ok || declared.interval > 0);
+    const char *names[MOST_WORDS], *values[MOST_WORDS];
+    struct analysis_options given = {names, values, 0};
+    for (int i = 1; ok && i + 1 < declared.word_count; i += 2) {
+        names[given.count] = declared.words[i];
+        values[given.count++] = declared.words[i + 1];
+    }
+    int bins = 1;
+    double reach = 1;
+    ok = ok && analysis_option_integer(&given, "bins", 1, 1000, &bins, error) &&
+         analysis_option_real(&given, "max", 0, 100, &reach, error);
+    TS_REQUIRE(bins >= 1 && bins <= 1000 && reach >= 0 && reach <= 100);
+    declaration_clear(&declared);
+    return ok;
+}
+
+static bool read_orbital_name(char *line, struct error *error)
+{
+    struct orbital orbitals[] = {
+        {.energy = -1, .occupation = 2}, {.energy = -0.5, .occupation = 1}, {.energy = 0.1}, {.energy = 0.2}};
+    struct wavefunction wavefunction = {.spins = {{.orbitals = orbitals, .count = TS_COUNT(orbitals)}}};
+    enum spin spin = SPIN_ALPHA;
+    int index = 0;
+    const char *spin_name = text_word(&line);
+    bool ok = spin_from_name(spin_name ? spin_name : "", &spin, error) &&
+              wavefunction_find_orbital(&wavefunction, spin, text_trim(line), &index, error);
+    TS_REQUIRE(!ok || (index >= 0 && index < 4));
     return ok;
 }
 
@@ -64,8 +136,26 @@ static bool read_command_lines(const char *path, struct error *error)
     return read_lines(path, read_options, error);
 }
 
+static bool read_namd_lines(const char *path, struct error *error)
+{
+    return read_lines(path, read_namd_line, error);
+}
+
+static bool read_declarations(const char *path, struct error *error)
+{
+    return read_lines(path, read_declaration, error);
+}
+
+static bool read_orbital_names(const char *path, struct error *error)
+{
+    return read_lines(path, read_orbital_name, error);
+}
+
 const struct fuzz_target fuzz_targets[] = {
     {"keywords", "tests/deck/files/keywords.txt", read_keywords},
     {"command_line", "tests/deck/files/command_lines.txt", read_command_lines},
+    {"namd_line", "tests/deck/files/namd_lines.txt", read_namd_lines},
+    {"analyze", "tests/deck/files/declarations.txt", read_declarations},
+    {"orbital_name", "tests/deck/files/orbital_names.txt", read_orbital_names},
     {0},
 };

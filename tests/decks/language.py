@@ -1,6 +1,8 @@
 """The deck language: spelling, life cycle and commands, and decks as people save them."""
 
 import gzip
+import math
+import struct
 
 from harness import DRY, DeckTest, energies, main, printed
 
@@ -87,7 +89,9 @@ class LifeCycle(DeckTest):
         self.assertIn("Warning: without GBIS, these keywords have no effect: alphaCutoff\n", log)
         self.assertIn("Warning: without alch, these keywords have no effect: alchLambda\n", log)
         self.assertIn("not needed here: margin ldbPeriod\n", log)
-        log = self.run_deck(DRY + "useFlexibleCell on\nnumsteps 5\nrun 0")
+        log = self.run_deck(DRY + "useFlexibleCell on\nnumsteps 5\nrigidTolerance 1e-8\nuseGroupPressure on\nrun 0")
+        self.assertIn("Info: rigidTolerance has no effect. Rigid bonds always converge", log)
+        self.assertIn("Info: useGroupPressure has no effect. A barostat always", log)
         self.assertIn("Info: useFlexibleCell has no effect while no barostat is on\n", log)
         self.assertIn("Info: numsteps has no effect in a deck that calls run\n", log)
 
@@ -153,6 +157,95 @@ class Commands(DeckTest):
         log = self.run_deck(DRY + "print one\nputs two\nset a(b) 1\nparray a\nstdout rest.log\nprint four")
         self.assertIn("TCL: one\ntwo\na(b) = 1\n", log)
         self.assertEqual(printed((self.folder / "rest.log").read_text()), ["four"])
+
+
+class SingleAtoms(DeckTest):
+    def vectors(self, name):
+        return list(struct.iter_unpack("3d", (self.folder / name).read_bytes()[4:]))
+
+    def assert_close(self, found, expected, delta):
+        self.assertLess(math.dist(map(float, found), expected), delta, (found, expected))
+
+    def mark(self, name, occupancy, atoms=89):
+        """Saves the first atoms of the system with occupancies that depend on the atom's index."""
+        lines = gzip.decompress((self.folder / "systems/dry.pdb.gz").read_bytes()).decode().splitlines()
+        lines = [line for line in lines if line.startswith(("ATOM", "HETATM"))][:atoms]
+        text = "".join(f"{line[:54]}{occupancy(i):6.2f}{0:6.2f}\n" for i, line in enumerate(lines))
+        (self.folder / name).write_text(text)
+
+    def test_measuring_and_moving(self):
+        text = """rigidBonds all
+            output before
+            measure { loadCoords at; print $at(1); print [centerOfNumber]; print [radiusOfGyration] }
+            for {set atom 1} {$atom <= 89} {incr atom} { move $atom to [vecadd $at($atom) {5 0 0}] }
+            move 89 by {0 0 0}
+            loadCoords at {89}
+            print $at(89)
+            moveallby [vecscale -1 [measure centerOfMass]]
+            print [veclength [centerOfMass]] [radiusOfGyration]"""
+        first, mean, radius, last, centred = (line.split() for line in printed(self.run_deck(DRY + text)))
+        before = self.vectors("before.coor")
+        self.assert_close(first, before[0], 1e-12)
+        self.assert_close(mean, [sum(column) / 89 for column in zip(*before, strict=True)], 1e-12)
+        self.assert_close(last, [before[88][0] + 5, *before[88][1:]], 1e-5)
+        self.assert_close(centred, [0, float(radius[0])], 1e-5)
+        self.assertTrue(4 < float(radius[0]) < 6)
+
+    def test_reloading_charges(self):
+        psf = gzip.decompress((self.folder / "systems/dry.psf.gz").read_bytes()).decode()
+        charges = [float(line.split()[6]) for line in psf.split("!NATOM")[1].splitlines()[1:90]]
+        (self.folder / "half").write_text("\n".join(str(charge / 2) for charge in charges))
+        log = self.run_deck(DRY + "run 0\nreloadCharges half\nrun 0")
+        self.assertAlmostEqual(energies(log)["ELECT"][1], energies(log)["ELECT"][0] / 4, delta=1e-3)
+
+    def test_replacing_constant_forces(self):
+        text = """constantForce on
+            consForceScaling 2
+            output onlyforces none
+            consForceConfig {7} {{9 9 9}}
+            consForceConfig {0 88} {{1 2 3} {0 -4 0}}
+            output onlyforces two"""
+        self.run_deck(DRY + text)
+        added = {0: (2, 4, 6), 88: (0, -8, 0)}
+        for atom, (plain, pushed) in enumerate(zip(self.vectors("none.force"), self.vectors("two.force"), strict=True)):
+            self.assert_close([b - a for a, b in zip(plain, pushed, strict=True)], added.get(atom, (0, 0, 0)), 1e-3)
+
+    def test_a_resumed_deck_makes_the_same_changes(self):
+        (self.folder / "none").write_text("0 " * 89)
+        text = """constantForce on
+            restartFreq 10
+            run 10
+            moveallby [vecscale -1 [centerOfMass]]
+            reloadCharges none
+            consForceConfig 3 [list [centerOfNumber]]
+            run 20
+            if {[file exists stop]} { abort }
+            run 10"""
+        self.run_deck(DRY + text)
+        whole = self.vectors("out.coor")
+        (self.folder / "stop").touch()
+        self.fail_with(self.write(DRY + text), "aborted")
+        (self.folder / "stop").unlink()
+        self.assertIn("at step 30", self.run_deck(DRY + text, "--resume"))
+        self.assertEqual(self.vectors("out.coor"), whole)
+
+    def test_each_atom_has_its_own_coupling(self):
+        """In a step too short for forces to act, a bath a million times too hot scales v by exp(c dt 1e6)."""
+        self.mark("rates.pdb", lambda atom: atom % 3 * 400)
+        start = DRY + "timestep 1e-7\n"
+        kelvin = energies(self.run_deck(start + "run 0"))["TEMP"][0]
+        self.run_deck(start + f"tCouple on\ntCoupleTemp {kelvin * 1e6}\ntCoupleFile rates.pdb\noutput before\nrun 1")
+        for atom, (before, after) in enumerate(zip(self.vectors("before.vel"), self.vectors("out.vel"), strict=True)):
+            self.assert_close(after, [v * math.exp(atom % 3 * 0.04) for v in before], 1e-5)
+
+    def test_occupancies_weigh_a_target_that_ends_early(self):
+        self.mark("target.pdb", lambda atom: (1, 3, 0)[atom % 3], atoms=60)
+        steer = "TMD on\nTMDFile target.pdb\nTMDLastStep 10\nTMDInitialRMSD 2\nTMDFinalRMSD 3\n"
+        log = self.run_deck(DRY + steer + "move 1 by {0.5 0 0}\nmove 2 by {0.5 0 0}\nrun 0")
+        rmsd = float(next(line for line in log.splitlines() if line.startswith("TMD ")).split()[-1])
+        # A fit can only lower the plain weighted RMSD of the two moved atoms.
+        self.assertTrue(0.85 < rmsd / math.sqrt(0.25 * 4 / 80) < 1, rmsd)
+        self.assertAlmostEqual(energies(log)["MISC"][0], 2 / 40 * (2 - rmsd) ** 2 / 2, delta=1e-4)
 
 
 main()

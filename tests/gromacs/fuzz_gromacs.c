@@ -21,11 +21,27 @@ static bool is_modest(const char *path, struct error *error)
     return modest || error_set(error, "not tried");
 }
 
-static bool read_top(const char *path, struct error *error)
+static bool read_with_macros(const char *path, const char *macros, struct error *error)
 {
     struct topology topology;
     setenv("GMXLIB", TS_SOURCE_DIR "/" FILES, 1);
-    return is_modest(path, error) && fuzz_check_topology(gromacs_read_top(path, NULL, &topology, error), &topology);
+    return is_modest(path, error) && fuzz_check_topology(gromacs_read_top(path, macros, &topology, error), &topology);
+}
+
+static bool read_top(const char *path, struct error *error)
+{
+    return read_with_macros(path, "FORCE=1000", error);
+}
+
+/* A macro could stand for the number of molecules. */
+static bool read_macros(const char *path, struct error *error)
+{
+    size_t size = 0;
+    char *macros = file_read(path, &size, error);
+    bool ok = macros && (!strstr(macros, "2=") || error_set(error, "not tried")) &&
+              read_with_macros(TS_SOURCE_DIR "/" FILES "gromos.top", macros, error);
+    free(macros);
+    return ok;
 }
 
 static bool read_parameters(const char *path, struct error *error)
@@ -53,6 +69,8 @@ static bool read_gro(const char *path, struct error *error)
 const struct fuzz_target fuzz_targets[] = {
     {"gromacs_top", FILES "mixture.top", read_top},
     {"gromacs_parameters", FILES "made-up.ff/parameters.itp", read_parameters},
+    {"gromos_top", FILES "gromos.top", read_top},
+    {"gromacs_macros", FILES "macros.txt", read_macros},
     {"gro", FILES "mixture.gro", read_gro},
     {0},
 };

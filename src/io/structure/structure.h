@@ -91,6 +91,9 @@ bool pdb_write(const char *path, const struct topology *topology, const struct c
 bool namd_read_vectors(const char *path, int expected_count, struct dvec3 **vectors, int *count, struct error *error);
 bool namd_write_vectors(const char *path, const struct dvec3 *vectors, int count, struct error *error);
 
+/* The file of `reloadCharges`: a number for each atom, parted by blanks or lines. NULL after a failure. */
+double *charges_read(const char *path, int atom_count, struct error *error);
+
 /* What an .xsc file, or a line of an .xst file, holds. */
 struct extended_system {
     int64_t step;
