@@ -215,6 +215,9 @@ static void plan_intervals(struct plan *plan, const struct physics *physics, con
     const double longest_impulse = 4.01;
     plan->prune_interval = int_clamp((int)(costs->prune_period / physics->timestep + 0.01), 1, 20);
     plan->search_interval = plan->prune_interval * (int)(costs->search_period / costs->prune_period);
+    /* A pair costs implicit solvent ten times as much, so a thinner buffer pays for more pruning. */
+    if (physics->nonbonded.implicit.on && plan->prune_interval % 2 == 0)
+        plan->prune_interval /= 2;
     plan->mesh_interval = plan->has_mesh ? int_max(physics->mesh_interval, 1) : 1;
     while (plan->mesh_interval > 1 &&
            (plan->mesh_interval * physics->timestep > longest_impulse || physics->mesh_interval % plan->mesh_interval))

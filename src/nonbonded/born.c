@@ -51,29 +51,36 @@ bool born_accepts(const struct topology *topology, const struct nonbonded_physic
     return true;
 }
 
-double born_reach(const struct topology *topology, const struct nonbonded_physics *physics)
+static double largest_screen(const struct topology *topology, const struct nonbonded_physics *physics)
 {
     double screen = 0;
     for (int atom = 0; atom < topology->atom_count; atom++)
         screen = fmax(screen, size_of(&topology->atoms[atom], physics->implicit.radius_offset).screen_radius);
+    return screen;
+}
+
+double born_reach(const struct topology *topology, const struct nonbonded_physics *physics)
+{
+    double screen = largest_screen(topology, physics);
     return fmax(physics->cutoff, fmax(physics->implicit.alpha_cutoff - LIMIT_MARGIN + screen, 4 * screen));
 }
 
-static struct born_constants constants_of(const struct nonbonded_physics *physics)
+static struct born_constants constants_of(const struct topology *topology, const struct nonbonded_physics *physics)
 {
     const struct implicit_solvent *solvent = &physics->implicit;
     double salt = solvent->ion_concentration, squared = physics->cutoff * physics->cutoff;
     return (struct born_constants){
         .limit = (float)(solvent->alpha_cutoff - LIMIT_MARGIN),
-        .radius_offset = (float)solvent->radius_offset,
-        .largest_radius = (float)solvent->alpha_max,
-        .delta = (float)solvent->delta,
-        .beta = (float)solvent->beta,
-        .gamma = (float)solvent->gamma,
-        .factor = (float)(COULOMB_CONSTANT * physics->scaling),
-        .inverse_inner = (float)(1 / physics->dielectric),
-        .inverse_outer = (float)(1 / solvent->dielectric),
-        .kappa = salt > 0 ? (float)(UNIT_KAPPA * sqrt(salt / (solvent->dielectric * solvent->temperature))) : 0,
+        .near_limit =
+            solvent->alpha_cutoff -
+                    LIMIT_MARGIN<5 * largest_screen(topology, physics), .radius_offset = (float)solvent->radius_offset,
+                                 .largest_radius = (float)solvent->alpha_max, .delta = (float)solvent->delta,
+                                 .beta = (float)solvent->beta, .gamma = (float)solvent->gamma,
+                                 .factor = (float)(COULOMB_CONSTANT * physics->scaling),
+                                 .inverse_inner = (float)(1 / physics->dielectric),
+                                 .inverse_outer = (float)(1 / solvent->dielectric), .kappa = salt> 0
+                ? (float)(UNIT_KAPPA * sqrt(salt / (solvent->dielectric * solvent->temperature)))
+                : 0,
         .cutoff_squared = (float)squared,
         .taper = physics->coulomb == COULOMB_SHIFTED ? (float)(1 / squared) : 0,
     };
@@ -90,7 +97,7 @@ struct born *born_create(struct domain *domain, const struct nonbonded *nonbonde
         sizes[atom] = size_of(&topology->atoms[atom], physics->implicit.radius_offset);
     int slots = nonbonded_list(nonbonded, 0)->mirror.forces.capacity;
     struct born_pairs_args pairs = {
-        .constants = constants_of(physics),
+        .constants = constants_of(topology, physics),
         .atoms = TS_DEVICE_NEW(device, struct born_atom, slots),
         .sums = {TS_DEVICE_NEW(device, int32_t, (size_t)device->threads * slots), slots, device->threads},
         .tallies = domain->atoms.tallies,

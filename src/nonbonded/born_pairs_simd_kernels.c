@@ -1,4 +1,5 @@
 /* The three passes over pairs. A team takes a share of one cluster's entries, one partner a lane. */
+#define TS_KERNEL_BLOCKS 4
 #include "nonbonded/born_passes.h"
 
 /* An atom and what it has gathered. The cluster's own atoms are the same in all lanes, but their sums are not. */
@@ -14,10 +15,10 @@ struct pass_totals {
 };
 
 TS_INLINE struct side load_side(const struct born_pairs_args *a, const struct cluster_frame *frame, ilane slot,
-                                ilane mark)
+                                bool special, ilane mark)
 {
     struct lane_rows position = lane_load_rows(a->list.mirror.positions, slot), atom = lane_load_rows(a->atoms, slot);
-    struct side side = {cluster_offset(frame, position, true, mark),
+    struct side side = {cluster_offset(frame, position, special, mark),
                         lane_from_bits(position.w),
                         lane_from_bits(atom.x),
                         lane_from_bits(atom.y),
@@ -29,15 +30,15 @@ TS_INLINE struct side load_side(const struct born_pairs_args *a, const struct cl
 }
 
 /* Excluded pairs count like any other. */
-TS_INLINE void interact(const struct born_constants *c, enum born_pass pass, lane_mask skipped, struct side *i,
-                        struct side *j, struct pass_totals *totals)
+TS_INLINE void interact(const struct born_constants *c, enum born_pass pass, bool near_limit, lane_mask skipped,
+                        struct side *i, struct side *j, struct pass_totals *totals)
 {
     const float out_of_reach = 1e12f;
     struct lane3 d = lane3_sub(i->x, j->x);
     lane squared = lane_select(skipped, lane_set(out_of_reach), pair_distance_squared(d)), force;
     if (pass == PASS_POLARISE) {
         struct polarisation pair =
-            born_polarisation(c, squared, i->charge * j->charge, i->born_radius * j->born_radius);
+            born_polarisation(c, squared, i->charge * (-c->factor * j->charge), i->born_radius * j->born_radius);
         totals->energy += pair.energy;
         i->sum += pair.by_radius;
         j->sum += pair.by_radius;
@@ -45,12 +46,12 @@ TS_INLINE void interact(const struct born_constants *c, enum born_pass pass, lan
     } else {
         lane inverse = lane_rsqrt(squared), r = squared * inverse;
         if (pass == PASS_DESCREEN) {
-            i->sum += born_descreening(c->limit, r, inverse, i->offset_radius, j->screen_radius);
-            j->sum += born_descreening(c->limit, r, inverse, j->offset_radius, i->screen_radius);
+            i->sum += born_descreening(c->limit, near_limit, r, inverse, i->offset_radius, j->screen_radius);
+            j->sum += born_descreening(c->limit, near_limit, r, inverse, j->offset_radius, i->screen_radius);
             return;
         }
-        lane of_i = born_descreening_decline(c->limit, r, inverse, i->offset_radius, j->screen_radius);
-        lane of_j = born_descreening_decline(c->limit, r, inverse, j->offset_radius, i->screen_radius);
+        lane of_i = born_descreening_decline(c->limit, near_limit, r, inverse, i->offset_radius, j->screen_radius);
+        lane of_j = born_descreening_decline(c->limit, near_limit, r, inverse, j->offset_radius, i->screen_radius);
         force = 0.125f * inverse * lane_fma(i->chain, of_i, j->chain * of_j);
     }
     i->force = lane3_add_scaled(i->force, force, d);
@@ -71,20 +72,27 @@ TS_INLINE void deposit(const struct born_pairs_args *a, enum born_pass pass, ila
         shared_add_int32(&values[ilane_at(slot, l)], ilane_at(units, l));
 }
 
-TS_INLINE void deposit_own(const struct born_pairs_args *a, enum born_pass pass, int slot, bool leads,
-                           const struct side *own, struct pass_totals *totals)
+TS_INLINE void deposit_own(const struct born_pairs_args *a, enum born_pass pass, int first_slot, int item,
+                           const struct side own[CLUSTER])
 {
-    struct lane3 force = lane3_zero();
-    if (pass != PASS_DESCREEN) {
-        lane_add_outer(totals->virial, own->x, own->force);
-        force = lane3_set(lane_team_sum(own->force.x), lane_team_sum(own->force.y), lane_team_sum(own->force.z));
+    lane parts[4][CLUSTER];
+    TS_UNROLL_ON_GPU
+    for (int i = 0; i < CLUSTER; i++)
+        parts[0][i] = own[i].force.x, parts[1][i] = own[i].force.y, parts[2][i] = own[i].force.z,
+        parts[3][i] = own[i].sum;
+    const int live = LANES < CLUSTER ? LANES : CLUSTER, in_team = item % GPU_TEAM;
+    for (int first = 0; first < (TS_ON_GPU ? 1 : CLUSTER); first += LANES) {
+        struct lane3 force = lane3_zero();
+        if (pass != PASS_DESCREEN)
+            force = lane3_make(lane_team_sums(parts[0], first), lane_team_sums(parts[1], first),
+                               lane_team_sums(parts[2], first));
+        lane sum = pass == PASS_CHAIN ? lane_set(0) : lane_team_sums(parts[3], first);
+        if (!TS_ON_GPU || in_team < CLUSTER)
+            deposit(a, pass, first_slot + ilane_count_from(TS_ON_GPU ? in_team : first, live), live, force, sum);
     }
-    lane sum = lane_set(pass == PASS_CHAIN ? 0 : lane_team_sum(own->sum));
-    if (leads)
-        deposit(a, pass, ilane_set(slot), 1, force, sum);
 }
 
-TS_INLINE void run_pass(const struct born_pairs_args *a, enum born_pass pass, int item)
+TS_INLINE void run_pass(const struct born_pairs_args *a, enum born_pass pass, bool near_limit, int item)
 {
     const struct pair_list *list = &a->list;
     const int cluster = item / a->width, first_slot = cluster_first_slot(cluster);
@@ -99,44 +107,59 @@ TS_INLINE void run_pass(const struct born_pairs_args *a, enum born_pass pass, in
     let_next_kernel_start();
     TS_UNROLL_ON_GPU
     for (int i = 0; i < CLUSTER; i++)
-        own[i] = load_side(a, &frame, ilane_set(first_slot + i), ilane_set(0));
-    for (int at = item % a->width; at < counts.special + counts.plain; at += a->width) {
-        ilane entry = ilane_count_from(at, LANES), slot = ilane_gather(slots, entry);
+        own[i] = load_side(a, &frame, ilane_set(first_slot + i), false, ilane_set(0));
+    /* The next entries are loaded a round ahead, so that a GPU waits for memory once in a round and not twice. */
+    const int end = counts.special + counts.plain;
+    int at = item % a->width;
+    ilane next_slot = at < end ? ilane_gather(slots, ilane_count_from(at, LANES)) : ilane_set(SPARE_SLOT);
+    for (; at < end; at += a->width) {
+        const ilane entry = ilane_count_from(at, LANES), slot = next_slot;
         ilane mark = at < counts.special ? ilane_gather(marks, entry) : ilane_set(0);
-        struct side partner = load_side(a, &frame, slot, mark);
+        struct side partner = load_side(a, &frame, slot, true, mark);
+        if (at + a->width < end)
+            next_slot = ilane_gather(slots, entry + a->width);
         TS_UNROLL_ON_GPU
         for (int i = 0; i < CLUSTER; i++)
-            interact(&a->constants, pass, (mark & 1 << (MARK_SKIPPED + i)) != 0, &own[i], &partner, &totals);
+            interact(&a->constants, pass, near_limit, (mark & 1 << (MARK_SKIPPED + i)) != 0, &own[i], &partner,
+                     &totals);
         deposit(a, pass, slot, LANES, partner.force, partner.sum);
         if (pass != PASS_DESCREEN && a->wanted != WANT_FORCES)
             lane_add_outer(totals.virial, partner.x, partner.force);
     }
-    TS_UNROLL_ON_GPU
-    for (int i = 0; i < CLUSTER; i++)
-        deposit_own(a, pass, first_slot + i, !TS_ON_GPU || item % GPU_TEAM == 0, &own[i], &totals);
-    if (pass != PASS_DESCREEN && a->wanted != WANT_FORCES)
+    if (pass != PASS_DESCREEN && a->wanted != WANT_FORCES) {
+        TS_UNROLL_ON_GPU
+        for (int i = 0; i < CLUSTER; i++)
+            lane_add_outer(totals.virial, own[i].x, own[i].force);
         tally_add_tensor(a->tallies, TALLY_VIRIAL, totals.virial, LANES, a->wanted);
+    }
+    deposit_own(a, pass, first_slot, item, own);
     if (pass == PASS_POLARISE && a->wanted == WANT_ENERGY)
         tally_add(a->tallies, ENERGY_COULOMB, totals.energy, LANES);
 }
 
 TS_INLINE void born_descreen_item(const struct born_descreen_args *a, int item)
 {
-    run_pass(&a->pairs, PASS_DESCREEN, item);
+    if (a->pairs.constants.near_limit)
+        run_pass(&a->pairs, PASS_DESCREEN, true, item);
+    else
+        run_pass(&a->pairs, PASS_DESCREEN, false, item);
 }
 
 TS_LANE_KERNEL(born_descreen)
 
 TS_INLINE void born_polarise_item(const struct born_polarise_args *a, int item)
 {
-    run_pass(&a->pairs, PASS_POLARISE, item);
+    run_pass(&a->pairs, PASS_POLARISE, false, item);
 }
 
 TS_LANE_KERNEL(born_polarise)
 
 TS_INLINE void born_chain_item(const struct born_chain_args *a, int item)
 {
-    run_pass(&a->pairs, PASS_CHAIN, item);
+    if (a->pairs.constants.near_limit)
+        run_pass(&a->pairs, PASS_CHAIN, true, item);
+    else
+        run_pass(&a->pairs, PASS_CHAIN, false, item);
 }
 
 TS_LANE_KERNEL(born_chain)

@@ -5,7 +5,8 @@
 #include "base/lane_extras.h"
 
 struct born_constants {
-    float limit; /* Nothing further from an atom descreens it. */
+    float limit;     /* Nothing further from an atom descreens it. */
+    bool near_limit; /* It is under five times the largest screening radius. */
     float radius_offset, largest_radius;
     float delta, beta, gamma;
     float factor; /* Coulomb's constant. */
@@ -14,43 +15,43 @@ struct born_constants {
     float taper; /* 1 / cutoff^2 if pair energies fade towards the cutoff, else 0. */
 };
 
-/* Of the shells around an atom of radius a, those from `low` to `high` cut a sphere of radius s at distance r. */
+/* Of the shells around an atom of radius a, those from `low` to `high` cut a sphere of radius s at distance r. The
+   limit spares spheres closer than 4 s, which `near_limit` says may reach it. */
 struct shells {
-    lane low, high, inverse_low, inverse_high;
+    lane inverse_low, inverse_high;
     lane logarithm; /* Of low / high. */
-    lane_mask far;
+    lane_mask any;
 };
 
-TS_INLINE struct shells born_shells(float limit, lane r, lane a, lane s)
+TS_INLINE struct shells born_shells(float limit, bool near_limit, lane r, lane a, lane s)
 {
-    lane_mask far = r > 4.f * s;
-    lane low = lane_max(a, lane_abs(r - s)), high = lane_select(far, lane_min(r + s, lane_set(limit)), r + s);
+    lane low = lane_max(a, lane_abs(r - s)), high = lane_min(r + s, lane_set(limit));
+    if (near_limit)
+        high = lane_select(r > 4.f * s, high, r + s);
     lane both = 1.f / (low * high), inverse_high = both * low;
-    struct shells shells = {low, high, both * high, inverse_high, lane_log(low * inverse_high), far};
+    struct shells shells = {both * high, inverse_high, lane_log(low * inverse_high), low < high};
     return shells;
 }
 
 /* The integral of 1 / (4 pi x^4) over the part of that sphere that lies outside the atom and inside the limit. Far
-   away the closed form cancels to a thousandth of its terms, and a series takes over. */
-TS_INLINE lane born_descreening(float limit, lane r, lane inverse, lane a, lane s)
+   away the terms cancel to a thousandth, which leaves an error of some 1e-9 in an atom's sum of about 0.3. */
+TS_INLINE lane born_descreening(float limit, bool near_limit, lane r, lane inverse, lane a, lane s)
 {
-    const float series[] = {1 / 3.f, 2 / 5.f, 3 / 7.f, 4 / 9.f, 5 / 11.f};
-    const struct shells cut = born_shells(limit, r, a, s);
-    lane s_by_squared = s * (inverse * inverse), x = s * s_by_squared;
-    lane curvature = lane_fma(x, 0.125f * r, -0.125f * r) * (cut.inverse_low + cut.inverse_high);
-    lane closed = lane_fma(cut.inverse_low - cut.inverse_high, 0.5f + curvature, 0.25f * inverse * cut.logarithm);
-    closed = lane_select(a < s - r, closed + (1.f / a - cut.inverse_low), closed);
-    return lane_select(cut.far & (r + s < limit), s_by_squared * x * lane_polynomial(series, TS_COUNT(series), x),
-                       lane_select(cut.low < cut.high, closed, lane_set(0)));
+    const struct shells cut = born_shells(limit, near_limit, r, a, s);
+    lane curvature = lane_fma(s * s, 0.125f * inverse, -0.125f * r);
+    lane weight = lane_fma(curvature, cut.inverse_low + cut.inverse_high, lane_set(0.5f));
+    lane integral = lane_fma(cut.inverse_low - cut.inverse_high, weight, 0.25f * inverse * cut.logarithm);
+    integral = lane_select(r - s < -a, integral + (1.f / a - cut.inverse_low), integral);
+    return lane_select(cut.any, integral, lane_set(0));
 }
 
-/* -8 times its derivative by r. It needs no series: what cancellation leaves, 1e-8, is below a force sum's unit. */
-TS_INLINE lane born_descreening_decline(float limit, lane r, lane inverse, lane a, lane s)
+/* -8 times its derivative by r. */
+TS_INLINE lane born_descreening_decline(float limit, bool near_limit, lane r, lane inverse, lane a, lane s)
 {
-    const struct shells cut = born_shells(limit, r, a, s);
+    const struct shells cut = born_shells(limit, near_limit, r, a, s);
     lane squares = cut.inverse_low * cut.inverse_low - cut.inverse_high * cut.inverse_high;
     lane decline = lane_fma(inverse * inverse, lane_fma(s * s, squares, 2.f * cut.logarithm), squares);
-    return lane_select(cut.low < cut.high, decline, lane_set(0));
+    return lane_select(cut.any, decline, lane_set(0));
 }
 
 struct born_radius {
@@ -78,13 +79,13 @@ struct polarisation {
     lane by_radius; /* dE / d ln(radius), which is the same for either atom. */
 };
 
-/* Of two atoms, given the products of their charges and of their Born radii. */
+/* Of two atoms, given the products of their charges, times -factor, and of their Born radii. */
 TS_INLINE struct polarisation born_polarisation(const struct born_constants *c, lane squared, lane charges, lane radii)
 {
     lane quarter = 0.25f * squared, overlap = lane_exp(-quarter / radii);
     lane f_squared = lane_fma(radii, overlap, squared), inverse = lane_rsqrt(f_squared);
     lane solvent = c->inverse_outer * lane_exp(-c->kappa * f_squared * inverse);
-    lane strength = lane_select(squared < c->cutoff_squared, -c->factor * charges, lane_set(0));
+    lane strength = lane_select(squared < c->cutoff_squared, charges, lane_set(0));
     lane rest = 1.f - squared * c->taper, weight = strength * rest * rest;
     lane response = (c->inverse_inner - solvent) * inverse;
     lane by_f_squared = 0.5f * weight * (c->kappa * solvent - response) * inverse * inverse;

@@ -16,8 +16,8 @@ TS_INLINE void add_self_energy(const struct born_pairs_args *a, int slot, float 
 {
     struct born_atom *atom = &a->atoms[slot];
     float charge = a->list.mirror.positions[slot].charge;
-    struct polarisation self =
-        born_polarisation(&a->constants, 0, charge * charge / 2, atom->born_radius * atom->born_radius);
+    struct polarisation self = born_polarisation(&a->constants, 0, -a->constants.factor * charge * charge / 2,
+                                                 atom->born_radius * atom->born_radius);
     atom->chain *= by_radius + 2 * self.by_radius;
     if (a->wanted == WANT_ENERGY && slot_cluster(slot) < a->list.cluster_count)
         tally_add(a->tallies, ENERGY_COULOMB, self.energy, 1);

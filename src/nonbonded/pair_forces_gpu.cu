@@ -1,6 +1,8 @@
 /* The pair kernel on the GPU: a warp to a cluster, a lane to a partner. */
 #include "nonbonded/pair_tile.h"
 
+#include "base/lane_extras.h"
+
 enum { WARPS = 2, PAIR_BLOCKS = 12 };
 
 /* Only the general kernel is ever asked for more than the diagonal. */
@@ -62,21 +64,14 @@ static __device__ __forceinline__ lane3 swap_with(lane3 value, int distance)
                       __shfl_xor_sync(WHOLE_WARP, value.z, distance));
 }
 
-/* Sums over the warp, halving what each lane holds at each exchange. Lane l ends with the force on atom l % 8. */
-static __device__ __forceinline__ lane3 transposed_sum(lane3 own[CLUSTER])
+/* Lane l ends with the force on atom l % 8. */
+static __device__ __forceinline__ lane3 transposed_sum(const lane3 own[CLUSTER])
 {
+    float x[CLUSTER], y[CLUSTER], z[CLUSTER];
     TS_UNROLL
-    for (int level = 1; level <= 3; level++) {
-        const int half = CLUSTER >> level;
-        bool upper = threadIdx.x & half;
-        TS_UNROLL
-        for (int i = 0; i < CLUSTER / 2; i++)
-            if (i < half)
-                own[i] = lane3_add(lane3_select(upper, own[i + half], own[i]),
-                                   swap_with(lane3_select(upper, own[i], own[i + half]), half));
-    }
-    lane3 sum = lane3_add(own[0], swap_with(own[0], CLUSTER));
-    return lane3_add(sum, swap_with(sum, 2 * CLUSTER));
+    for (int i = 0; i < CLUSTER; i++)
+        x[i] = own[i].x, y[i] = own[i].y, z[i] = own[i].z;
+    return lane3_make(lane_team_sums(x, 0), lane_team_sums(y, 0), lane_team_sums(z, 0));
 }
 
 /* Summed as floats, in a fixed order, so that a warp converts and adds each component only once. */
