@@ -132,6 +132,11 @@ TS_INLINE ilane lane_round(lane a)
     return round_to_int32(a);
 }
 
+TS_INLINE ilane lane_truncate(lane a)
+{
+    return (int32_t)a;
+}
+
 TS_INLINE lane lane_from_bits(ilane a)
 {
     return float_from_bits(a);

@@ -20,6 +20,9 @@
 #define EACH_QUAD_LISTED(a, b, c, d) a, b, c, d
 #endif
 
+/* The floats that lane_lookup can choose from in one instruction; 0 if there is no such function. */
+#define LANE_LOOKUP_SIZE (LANES == 16 ? 32 : 0)
+
 typedef float lane __attribute__((vector_size(4 * LANES)));
 typedef int32_t ilane __attribute__((vector_size(4 * LANES)));
 typedef uint32_t ulane __attribute__((vector_size(4 * LANES)));
@@ -92,6 +95,11 @@ TS_INLINE ilane ilane_wrapping_sub(ilane a, ilane b)
 TS_INLINE lane lane_from_int(ilane a)
 {
     return __builtin_convertvector(a, lane);
+}
+
+TS_INLINE ilane lane_truncate(lane a)
+{
+    return __builtin_convertvector(a, ilane);
 }
 
 TS_INLINE lane lane_from_bits(ilane a)

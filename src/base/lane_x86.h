@@ -77,6 +77,16 @@ TS_INLINE lane_quad lane_quad_at(ilane v, int quad)
                                    : _mm512_extracti32x4_epi32((__m512i)v, 3));
 }
 
+TS_INLINE ilane ilane_gather_listed(const int32_t *values, const int32_t index[LANES])
+{
+    return (ilane)_mm512_i32gather_epi32((__m512i)ilane_load(index), values, sizeof *values);
+}
+
+TS_INLINE lane lane_lookup(const lane table[2], ilane index)
+{
+    return _mm512_permutex2var_ps(table[0], (__m512i)index, table[1]);
+}
+
 TS_INLINE int ilane_store_chosen(int32_t *to, ilane values, unsigned chosen)
 {
     _mm512_storeu_si512(to, _mm512_mask_compress_epi32((__m512i)values, (__mmask16)chosen, (__m512i)values));

@@ -74,14 +74,23 @@ TS_INLINE bool deal_next(struct deal *deal, struct stretch *next)
 struct launch {
     const void *args;
     int count;
-    struct deal_gap *gaps; /* Only if dealt. */
+    void *shared; /* What the workers need to agree among themselves, such as a deal's gaps. */
 };
 
-TS_INLINE void launch_dealt(struct crew *crew, int threads, crew_job *job, int count, const void *args)
+TS_INLINE void launch_job(struct crew *crew, crew_job *job, struct launch launch, size_t args_bytes,
+                          size_t shared_bytes)
+{
+    launch.args = crew_keep(crew, launch.args, args_bytes);
+    if (launch.shared)
+        launch.shared = crew_keep(crew, launch.shared, shared_bytes);
+    crew_run(crew, job, crew_keep(crew, &launch, sizeof launch));
+}
+
+TS_INLINE void launch_dealt(struct crew *crew, int threads, crew_job *job, int count, const void *args,
+                            size_t args_bytes)
 {
     struct deal_gap gaps[threads + 1];
-    for (int gap = 0; gap <= threads; gap++)
-        gaps[gap].taken = 0;
+    memset(gaps, 0, sizeof gaps);
     if (count > 0)
-        crew_run(crew, job, &(struct launch){args, count, gaps});
+        launch_job(crew, job, (struct launch){args, count, gaps}, args_bytes, sizeof gaps);
 }

@@ -62,7 +62,8 @@
     } \
     void launcher(struct device *device, int count, const struct name##_args *args) \
     { \
-        crew_run(count > 256 ? device->crew : NULL, name##_job, &(struct launch){args, count, NULL}); \
+        launch_job(count > 256 ? device->crew : NULL, name##_job, (struct launch){args, count, NULL}, sizeof *args, \
+                   0); \
     } \
     TS_INLINE void name##_share(const struct name##_args args, int count, struct crew_member worker)
 

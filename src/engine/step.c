@@ -185,11 +185,28 @@ static void queue_applied(const struct step *step)
     integrator_prepare(engine->integrator, engine_integrator_step(engine, step->flags));
 }
 
+/* The CPU's threads go from one of these kernels to the next without waiting for each other. Pairs come last, as they
+   are dealt out and so even out the rest. */
+static void overlap_on_cpu(const struct step *step)
+{
+    struct crew *crew = step->engine->device->crew;
+    crew_begin_overlap(crew);
+    start_mesh(step);
+    queue_bonded_and_solvent(step);
+    queue_pairs(step, (struct pair_piece){CLUSTERS_ALL, 0, 1});
+    crew_end_overlap(crew);
+}
+
 static void queue_forces_alone(const struct step *step)
 {
-    start_mesh(step);
-    queue_pairs(step, (struct pair_piece){CLUSTERS_ALL, 0, 1});
-    queue_bonded_and_solvent(step);
+    const struct engine *engine = step->engine;
+    if (engine->device->crew && !engine->born && !(step->flags & STEP_PRUNE) && step->wanted == WANT_FORCES) {
+        overlap_on_cpu(step);
+    } else {
+        start_mesh(step);
+        queue_pairs(step, (struct pair_piece){CLUSTERS_ALL, 0, 1});
+        queue_bonded_and_solvent(step);
+    }
     queue_applied(step);
     queue_mesh(step, mesh_finish);
 }

@@ -13,10 +13,3 @@ TS_INLINE void take_charges_item(const struct take_charges_args *a, int item)
 }
 
 TS_KERNEL(take_charges)
-
-TS_INLINE void solve_modes_item(const struct solve_modes_args *a, int index)
-{
-    a->modes[index] = influence_apply(&a->influence, index, a->modes[index]);
-}
-
-TS_KERNEL(solve_modes)

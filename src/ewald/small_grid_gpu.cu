@@ -105,9 +105,11 @@ static __global__ void __launch_bounds__(BLOCK) solve_lines(int width, const __g
     __syncthreads();
     wave_sums sums = sum_wave(charges + column, width, outputs ? nx : 0, k, turns, nx);
 #pragma unroll 1
-    for (int side = 0; side < outputs; side++)
-        potentials[(side ? nx - k : k) * width + column] =
-            influence_apply(&a.influence, (side ? nx - k : k) * lines + line, combined(sums, side ? 1 : -1));
+    for (int side = 0; side < outputs; side++) {
+        complex_float mode = combined(sums, side ? 1 : -1);
+        influence_apply(&a.influence, (side ? nx - k : k) * lines + line, 1, &mode);
+        potentials[(side ? nx - k : k) * width + column] = mode;
+    }
     __syncthreads();
     sums = sum_wave(potentials + column, width, outputs ? nx : 0, k, turns, nx);
     for (int side = 0; side < outputs; side++)

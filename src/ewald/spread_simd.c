@@ -226,18 +226,13 @@ static void add_plane(const struct sheets *sheets, int32_t *charges)
      : (order) == 7 ? function(a, 7, __VA_ARGS__) \
                     : function(a, 8, __VA_ARGS__))
 
-struct spreading {
-    const struct spread_charges_args *args;
-    int count;
-    omp_lock_t *locks; /* One for each plane. */
-};
-
 /* A thread's atoms are fixed, as it sums them in floats. The threads' planes meet as integers, in any order. */
 static void spread_share(const void *context, struct crew_member worker)
 {
-    const struct spreading *spreading = context;
-    const struct spread_charges_args a = *spreading->args;
-    const int *size = a.grid.size, points = size[1] * size[2], count = spreading->count;
+    const struct launch *launch = context;
+    int32_t *locks = launch->shared; /* One for each plane. */
+    const struct spread_charges_args a = *(const struct spread_charges_args *)launch->args;
+    const int *size = a.grid.size, points = size[1] * size[2], count = launch->count;
     const struct stretch batches = worker_share(worker, divide_up(count, LANES));
     struct sheets sheets;
     sheets_start(&sheets, &a.grid);
@@ -248,23 +243,19 @@ static void spread_share(const void *context, struct crew_member worker)
             continue;
         int32_t *charges = a.charges + (size_t)x * points;
         flatten_sheet(&sheets, sheets.of_plane[x]);
-        omp_set_lock(&spreading->locks[x]);
+        crew_lock(worker, &locks[x]);
         for (int at = 0; at < points; at += 64 / sizeof *charges)
             __builtin_prefetch(charges + at, 1);
         add_plane(&sheets, charges);
-        omp_unset_lock(&spreading->locks[x]);
+        crew_unlock(&locks[x]);
     }
 }
 
 void TS_SIMD_NAME(spread_charges_cpu)(struct device *device, int count, const struct spread_charges_args *args)
 {
-    const int planes = args->grid.size[0];
-    omp_lock_t locks[planes];
-    for (int x = 0; x < planes; x++)
-        omp_init_lock(&locks[x]);
-    crew_run(device->crew, spread_share, &(struct spreading){args, count, locks});
-    for (int x = 0; x < planes; x++)
-        omp_destroy_lock(&locks[x]);
+    int32_t locks[args->grid.size[0]];
+    memset(locks, 0, sizeof locks);
+    launch_job(device->crew, spread_share, (struct launch){args, count, locks}, sizeof *args, sizeof locks);
 }
 
 TS_SIMD_DISPATCH(spread_charges)

@@ -32,6 +32,7 @@ struct workspace {
     int32_t kinds[CLUSTER];
     lane coefficients[CLUSTER][2]; /* Of each kind with the partners at hand. */
     const lane *coefficients_of[CLUSTER];
+    lane lookup[CLUSTER][2][2]; /* Of each kind with each partner type, if a lookup holds all types. */
     _Alignas(16) struct lj_coefficients two_kinds[CLUSTER / 2][MOST_LJ_TYPES + 1][2]; /* With each partner type. */
 };
 
@@ -44,8 +45,23 @@ TS_INLINE void load_partners(const struct workspace *w, const int32_t *slots, bo
     tile->x[0] = x.x, tile->x[1] = x.y, tile->x[2] = x.z, tile->charge = lane_from_bits(v[3]);
 }
 
+TS_INLINE bool types_fit_lookup(const struct workspace *w)
+{
+    return LANE_LOOKUP_SIZE >= w->args.type_count;
+}
+
 TS_INLINE void load_coefficients(struct workspace *w, const int32_t *slots)
 {
+#if LANE_LOOKUP_SIZE > 0
+    if (types_fit_lookup(w)) {
+        const ilane type = ilane_gather_listed(w->args.list.types, slots);
+        for (int kind = 0; kind < w->kind_count; kind++) {
+            w->coefficients[kind][0] = lane_lookup(w->lookup[kind][0], type);
+            w->coefficients[kind][1] = lane_lookup(w->lookup[kind][1], type);
+        }
+        return;
+    }
+#endif
     int32_t types[LANES];
     TS_UNROLL
     for (int l = 0; l < LANES; l++) {
@@ -220,8 +236,15 @@ static void load_kinds(struct workspace *w, int cluster)
         if (w->kinds[kind] == type)
             continue;
         w->kinds[kind] = type;
-        for (int other = 0; other < a->type_count; other++)
-            w->two_kinds[kind / 2][other][kind % 2] = a->lj_table[(size_t)type * a->type_count + other];
+        const struct lj_coefficients *row = a->lj_table + (size_t)type * a->type_count;
+        if (types_fit_lookup(w)) {
+            float *repulsion = (float *)w->lookup[kind][0], *attraction = (float *)w->lookup[kind][1];
+            for (int other = 0; other < a->type_count; other++)
+                repulsion[other] = row[other].a, attraction[other] = row[other].b;
+        } else {
+            for (int other = 0; other < a->type_count; other++)
+                w->two_kinds[kind / 2][other][kind % 2] = row[other];
+        }
     }
 }
 
@@ -319,7 +342,7 @@ static void add_share(const void *context, struct crew_member worker)
     w.frame = cluster_frame_of(&args->list, args->first_cluster);
     w.copy = worker.index;
     memset(w.kinds, -1, sizeof w.kinds);
-    struct deal deal = deal_join(worker, launch->gaps, args->first_cluster, launch->count, 3);
+    struct deal deal = deal_join(worker, launch->shared, args->first_cluster, launch->count, 3);
     for (struct stretch clusters; deal_next(&deal, &clusters);) {
         if (worker.count > 1)
             open_clusters(&w, clusters);
@@ -335,7 +358,7 @@ static void add_share(const void *context, struct crew_member worker)
 
 void TS_SIMD_NAME(pair_forces_cpu)(struct device *device, int count, const struct pair_forces_args *args)
 {
-    launch_dealt(device->crew, device->threads, add_share, count, args);
+    launch_dealt(device->crew, device->threads, add_share, count, args, sizeof *args);
 }
 
 TS_SIMD_DISPATCH(pair_forces)

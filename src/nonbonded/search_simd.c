@@ -195,7 +195,7 @@ static void search_share(const void *context, struct crew_member worker)
     const int slots = args->list.mirror.forces.capacity;
     struct searcher s = {
         .args = *args, .excluded = TS_NEW(uint8_t, slots), .needs_mark = TS_NEW(uint8_t, slots / 8 + 2)};
-    struct deal deal = deal_join(worker, launch->gaps, 0, launch->count, 3);
+    struct deal deal = deal_join(worker, launch->shared, 0, launch->count, 3);
     for (struct stretch clusters; deal_next(&deal, &clusters);)
         for (int cluster = clusters.first; cluster < clusters.end; cluster++)
             search_cluster(&s, cluster);
@@ -206,7 +206,7 @@ static void search_share(const void *context, struct crew_member worker)
 
 void TS_SIMD_NAME(search_pairs_cpu)(struct device *device, int count, const struct search_pairs_args *args)
 {
-    launch_dealt(device->crew, device->threads, search_share, count, args);
+    launch_dealt(device->crew, device->threads, search_share, count, args, sizeof *args);
 }
 
 TS_SIMD_DISPATCH(search_pairs)
@@ -304,7 +304,7 @@ static void prune_share(const void *context, struct crew_member worker)
     const struct launch *launch = context;
     const struct prune_pairs_args copy = *(const struct prune_pairs_args *)launch->args;
     int32_t *later = memory_reserve(copy.list.capacity, sizeof *later);
-    struct deal deal = deal_join(worker, launch->gaps, copy.first_cluster, launch->count, 8);
+    struct deal deal = deal_join(worker, launch->shared, copy.first_cluster, launch->count, 8);
     for (struct stretch clusters; deal_next(&deal, &clusters);)
         for (int cluster = clusters.first; cluster < clusters.end; cluster++)
             if (cluster_is_in(&copy.list, cluster, copy.zone))
@@ -314,7 +314,7 @@ static void prune_share(const void *context, struct crew_member worker)
 
 void TS_SIMD_NAME(prune_pairs_cpu)(struct device *device, int count, const struct prune_pairs_args *args)
 {
-    launch_dealt(device->crew, device->threads, prune_share, count, args);
+    launch_dealt(device->crew, device->threads, prune_share, count, args, sizeof *args);
 }
 
 TS_SIMD_DISPATCH(prune_pairs)
