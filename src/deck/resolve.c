@@ -54,7 +54,8 @@ void resolve_check_entries(struct entries *entries, bool with_files)
         if (entries_switch_off(entries, entry->keyword))
             continue;
         if (check_built(entry, &fault) && value_check_range(entry->keyword, &entry->value, &fault) &&
-            (!with_files || !entry->keyword->is_input_file || check_readable(entry->text, &fault)))
+            (!with_files || !entry->keyword->is_input_file || rules_override(entries, entry->keyword) ||
+             check_readable(entry->text, &fault)))
             continue;
         entry_blame(entry, &fault);
         entries_note_fault(entries, &fault);

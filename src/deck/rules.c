@@ -10,8 +10,6 @@ static const struct keyword_pair conflicts[] = {
     {"amber", "gromacs", "both say where the structure comes from"},
     {"structure", "amber", "both say where the structure comes from"},
     {"structure", "gromacs", "both say where the structure comes from"},
-    {"parameters", "amber", "a prmtop holds its own parameters"},
-    {"parameters", "gromacs", "a .top file holds its own parameters"},
     {"tabulatedEnergies", "amber", "only CHARMM parameter files name tables"},
     {"tabulatedEnergies", "gromacs", "only CHARMM parameter files name tables"},
     {"paraTypeCharmm", "paraTypeXplor", "all parameter files have one syntax"},
@@ -44,6 +42,8 @@ static const struct keyword_pair overrides[] = {
     {"1-4scaling", "gromacs", "the .top file states the 1-4 factors"},
     {"vdwGeometricSigma", "gromacs", "the .top file states the combination rule"},
     {"vdwGeometricSigma", "amber", "a prmtop holds pairs that are combined already"},
+    {"parameters", "amber", "a prmtop holds its own parameters"},
+    {"parameters", "gromacs", "a .top file holds its own parameters"},
     {"paraTypeCharmm", "amber", "a prmtop holds its own parameters"},
     {"paraTypeCharmm", "gromacs", "a .top file holds its own parameters"},
     {"paraTypeXplor", "amber", "a prmtop holds its own parameters"},
@@ -69,6 +69,14 @@ static void check_conflicts(struct entries *entries)
             entries_fault(entries, conflicts[i].one, "it conflicts with `%s` at %s: %s; remove one of the two",
                           conflicts[i].other, entries_find(entries, keyword_named(conflicts[i].other))->place,
                           conflicts[i].reason);
+}
+
+bool rules_override(const struct entries *entries, const struct keyword *keyword)
+{
+    for (int i = 0; i < TS_COUNT(overrides); i++)
+        if (keyword == keyword_named(overrides[i].one) && in_use(entries, overrides[i].other))
+            return true;
+    return false;
 }
 
 void rules_log_unused(const struct entries *entries)

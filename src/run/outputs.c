@@ -269,13 +269,18 @@ bool outputs_examine(struct run *run, struct error *error)
     return ok;
 }
 
-bool outputs_read_frame(struct run *run, int arrays, struct error *error)
+static bool read_frame(struct run *run, int arrays, bool is_state, struct error *error)
 {
     if (!team_read_frame(&run->team, arrays, recorder_next_frame(run->recorder), error))
         return false;
     if (arrays & READ_POSITIONS)
-        recorder_wrap(run->recorder, wrapping_of(&run->outputs));
+        recorder_wrap(run->recorder, wrapping_of(&run->outputs), is_state);
     return true;
+}
+
+bool outputs_read_frame(struct run *run, int arrays, struct error *error)
+{
+    return read_frame(run, arrays, false, error);
 }
 
 static bool claim_snapshot(struct run *run, const struct snapshot *snapshot, bool once_only, struct error *error)
@@ -306,7 +311,7 @@ static bool queue_snapshot(struct run *run, struct snapshot snapshot, bool once_
     int arrays = (snapshot.files & 1 << SNAPSHOT_COOR ? READ_POSITIONS : 0) |
                  (snapshot.files & 1 << SNAPSHOT_VEL ? READ_VELOCITIES : 0) |
                  (snapshot.files & 1 << SNAPSHOT_FORCE ? READ_FORCES : 0);
-    if (!outputs_read_frame(run, arrays, error) || !claim_snapshot(run, &snapshot, once_only, error))
+    if (!read_frame(run, arrays, true, error) || !claim_snapshot(run, &snapshot, once_only, error))
         return false;
     snapshot.colvars_state = has_colvars ? bias_log_colvars_state(run) : NULL;
     recorder_write_snapshot(run->recorder, &snapshot);

@@ -15,16 +15,16 @@ struct recorder {
     int64_t last_uses[MAX_FRAMES];
     int frame_count, current;
     /* The background thread's. */
-    const struct topology *topology;
+    const struct system *system;
     struct wrapping wrapping; /* That of the leaders. */
-    int *leaders;
+    int *leaders, *leaders_of_state;
     struct series_files files;
 };
 
-struct recorder *recorder_create(const struct topology *topology, int atom_count)
+struct recorder *recorder_create(const struct system *system, int atom_count)
 {
     struct recorder *recorder = TS_NEW(struct recorder, 1);
-    recorder->topology = topology;
+    recorder->system = system;
     int atoms_in_budget = FRAME_BUDGET / (2 * (int)sizeof(struct dvec3));
     recorder->frame_count = int_clamp(atoms_in_budget / int_max(atom_count, 1), 2, MAX_FRAMES);
     recorder->queue = queue_create(recorder);
@@ -38,6 +38,7 @@ void recorder_destroy(struct recorder *recorder)
     queue_destroy(recorder->queue);
     series_clear(&recorder->files);
     free(recorder->leaders);
+    free(recorder->leaders_of_state);
     for (int i = 0; i < MAX_FRAMES; i++)
         frame_clear(&recorder->frames[i]);
     free(recorder);
@@ -82,6 +83,7 @@ struct task {
     enum series_kind kind;
     struct frame *frame;
     struct wrapping wrapping;
+    bool is_state;
     struct snapshot snapshot;
     int handle;
     int64_t step;
@@ -120,20 +122,22 @@ static bool wrap(void *context, void *data, struct error *error)
     struct task *task = data;
     if (!wrapping_equals(recorder->wrapping, task->wrapping)) {
         free(recorder->leaders);
-        recorder->leaders = wrap_find_leaders(recorder->topology, task->wrapping);
+        free(recorder->leaders_of_state);
+        recorder->leaders = wrap_find_leaders(&recorder->system->topology, task->wrapping);
+        recorder->leaders_of_state = wrap_spare_biased(recorder->system, recorder->leaders);
         recorder->wrapping = task->wrapping;
     }
-    const int size = recorder->topology->atom_count;
+    const int size = recorder->system->topology.atom_count;
     for (int first = 0; first < task->frame->atom_count; first += size)
-        wrap_molecules(recorder->leaders, size, task->wrapping.nearest, &task->frame->cell,
-                       task->frame->positions + first);
+        wrap_molecules(task->is_state ? recorder->leaders_of_state : recorder->leaders, size, task->wrapping.nearest,
+                       &task->frame->cell, task->frame->positions + first);
     return true;
 }
 
-void recorder_wrap(struct recorder *recorder, struct wrapping wrapping)
+void recorder_wrap(struct recorder *recorder, struct wrapping wrapping, bool is_state)
 {
     if (wrapping.all || wrapping.water)
-        submit_on_frame(recorder, wrap, (struct task){.wrapping = wrapping});
+        submit_on_frame(recorder, wrap, (struct task){.wrapping = wrapping, .is_state = is_state});
 }
 
 static bool append_frame(void *context, void *data, struct error *error)
@@ -158,7 +162,7 @@ static bool write_snapshot(void *context, void *data, struct error *error)
 {
     const struct recorder *recorder = context;
     const struct task *task = data;
-    return snapshot_write(&task->snapshot, recorder->topology, task->frame, error);
+    return snapshot_write(&task->snapshot, &recorder->system->topology, task->frame, error);
 }
 
 void recorder_write_snapshot(struct recorder *recorder, const struct snapshot *snapshot)

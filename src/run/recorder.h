@@ -10,7 +10,7 @@
 struct recorder;
 
 /* The topology must outlive the recorder. */
-struct recorder *recorder_create(const struct topology *topology, int atom_count);
+struct recorder *recorder_create(const struct system *system, int atom_count);
 void recorder_destroy(struct recorder *recorder);
 
 bool recorder_poll(struct recorder *recorder, struct error *error);
@@ -24,7 +24,7 @@ struct series_files *recorder_files(struct recorder *recorder, struct error *err
 
 /* A frame to fill, whose arrays are reused. The three functions after this one act on it. */
 struct frame *recorder_next_frame(struct recorder *recorder);
-void recorder_wrap(struct recorder *recorder, struct wrapping wrapping);
+void recorder_wrap(struct recorder *recorder, struct wrapping wrapping, bool is_state);
 void recorder_append_frame(struct recorder *recorder, enum series_kind kind);
 void recorder_write_snapshot(struct recorder *recorder, const struct snapshot *snapshot); /* Takes colvars_state. */
 

@@ -168,7 +168,7 @@ static bool prepare_files(struct run *run, const struct run_setup *setup, struct
         return false;
     if (run->options.check_only)
         return true;
-    run->recorder = recorder_create(&run->system.topology, run_atom_count(run));
+    run->recorder = recorder_create(&run->system, run_atom_count(run));
     return outputs_examine(run, error) && claims_lock(&run->claims, run->first_prefix, error) &&
            resume_prepare(run, &setup->start, setup->seed_is_arbitrary, error);
 }

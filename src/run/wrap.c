@@ -59,6 +59,18 @@ int *wrap_find_leaders(const struct topology *topology, struct wrapping wrapping
     return leaders;
 }
 
+int *wrap_spare_biased(const struct system *system, const int *leaders)
+{
+    int count = system->topology.atom_count, *spared = memory_duplicate(leaders, count, sizeof *leaders);
+    for (int i = 0; i < system->bias_member_count; i++)
+        if (leaders[system->bias_members[i].atom] >= 0)
+            spared[leaders[system->bias_members[i].atom]] = -1;
+    for (int atom = 0; atom < count; atom++)
+        if (leaders[atom] >= 0)
+            spared[atom] = spared[leaders[atom]];
+    return spared;
+}
+
 void wrap_molecules(const int *leaders, int count, bool nearest, const struct cell *cell, struct dvec3 *positions)
 {
     if (cell_periodic_axes(cell) == 0)

@@ -95,6 +95,11 @@ class LifeCycle(DeckTest):
         self.assertIn("Info: useFlexibleCell has no effect while no barostat is on\n", log)
         self.assertIn("Info: numsteps has no effect in a deck that calls run\n", log)
 
+    def test_an_amber_deck_may_keep_its_parameters_line(self):
+        amber = "amber on\nparmfile systems/peptide.prmtop.gz\nambercoor systems/peptide.rst7.gz\n"
+        log = self.run_deck(amber + "parameters gone.prm\n" + DRY[DRY.index("exclude") :])
+        self.assertIn("Info: parameters has no effect beside amber", log)
+
     def test_exit_cannot_be_caught(self):
         log = self.run_deck(DRY + "run 1\nset f [open note w]\nputs $f kept\ncatch exit\nprint late")
         self.assertEqual(printed(log), [])
@@ -237,6 +242,15 @@ class SingleAtoms(DeckTest):
         self.run_deck(start + f"tCouple on\ntCoupleTemp {kelvin * 1e6}\ntCoupleFile rates.pdb\noutput before\nrun 1")
         for atom, (before, after) in enumerate(zip(self.vectors("before.vel"), self.vectors("out.vel"), strict=True)):
             self.assert_close(after, [v * math.exp(atom % 3 * 0.04) for v in before], 1e-5)
+
+    def test_a_pull_continues_from_wrapped_restart_files(self):
+        self.mark("pulled.pdb", lambda atom: atom < 9)
+        cell = "cellBasisVector1 40 0 0\ncellBasisVector2 0 40 0\ncellBasisVector3 0 0 40\ncellOrigin 70 0 0\n"
+        pull = DRY + cell + "wrapAll on\nSMD on\nSMDFile pulled.pdb\nSMDk 5\nSMDVel 0.05\nSMDDir 1 0 0\n"
+        ended = energies(self.run_deck(pull + "run 20"))["MISC"][-1]
+        started = energies(self.run_deck(pull + "binCoordinates out.coor\nfirstTimestep 20\nrun 0"))["MISC"][0]
+        self.assertGreater(ended, 1)
+        self.assertAlmostEqual(started, ended, delta=1e-3)
 
     def test_occupancies_weigh_a_target_that_ends_early(self):
         self.mark("target.pdb", lambda atom: (1, 3, 0)[atom % 3], atoms=60)

@@ -2,6 +2,7 @@
 #include "model/pair_tables.h"
 #include "structure/fixtures.h"
 
+#include <stdio.h>
 #include <string.h>
 
 static const struct charmm_options usual = {.exclude = EXCLUDE_SCALED_1_4, .coulomb_scale = 0.5};
@@ -269,6 +270,26 @@ static void refuses_bad_tables(void **state)
     }
 }
 
+static void an_improper_takes_wildcards_in_any_places(void **state)
+{
+    struct topology topology = read_ok("small.psf", "small.str", usual);
+    char types[4][NAME_SIZE];
+    for (int k = 0; k < 4; k++)
+        memcpy(types[k], topology.atoms[topology.impropers[0].atoms[k]].type, NAME_SIZE);
+    topology_clear(&topology);
+    for (int wild = 0; wild < 16; wild++)
+        for (int backwards = 0; backwards < 2; backwards++) {
+            const char *names[4];
+            for (int k = 0; k < 4; k++)
+                names[backwards ? 3 - k : k] = wild >> k & 1 ? "X" : types[k];
+            char line[80];
+            snprintf(line, sizeof line, "%s %s %s %s 33", names[0], names[1], names[2], names[3]);
+            topology = read_ok("small.psf", edited(state, "small.str", "NH  X   X   H   20.0", line).text, usual);
+            assert_near(topology.impropers[0].k, 33, 0);
+            topology_clear(&topology);
+        }
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -284,6 +305,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(refuses_bad_parameters),
         cmocka_unit_test(reads_tables),
         cmocka_unit_test(refuses_bad_tables),
+        cmocka_unit_test(an_improper_takes_wildcards_in_any_places),
     };
     return fixtures_run(argc, argv, tests, TS_COUNT(tests));
 }
