@@ -169,6 +169,8 @@ static bool read_colvars(struct inputs *inputs, struct error *error)
             if (system->biases[bias].first_member == system->biases[variable->bias].first_member)
                 snprintf(inputs->bias_labels[bias].name, sizeof inputs->bias_labels->name, "%s", variable->name);
     }
+    if (ok && colvars.restart_interval > 0)
+        puts("Info: colvarsRestartFrequency has no effect: the state is written with each set of restart files");
     inputs->setup.outputs.colvars_interval = colvars.trajectory_interval;
     colvars_clear(&colvars);
     return ok;
