@@ -13,8 +13,8 @@ from pathlib import Path
 
 import MDAnalysis
 
-ATOMS_IN_ALL = 40_000_000
-REPEATS = 2
+ATOMS_IN_ALL, MOST_FRAMES = 15_000_000, 2000
+REPEATS = 3
 
 
 def cpu_seconds() -> float:
@@ -47,7 +47,7 @@ def main() -> None:
         subprocess.run([arguments.tessera, *map(str, words)], check=True, stdout=subprocess.DEVNULL)
 
     source = MDAnalysis.Universe(arguments.trajectory)
-    frames = ATOMS_IN_ALL // len(source.atoms) + 1
+    frames = min(ATOMS_IN_ALL // len(source.atoms) + 1, MOST_FRAMES)
     millions = frames * len(source.atoms) / 1e6
     with tempfile.TemporaryDirectory() as scratch:
         paths = [Path(scratch, name) for name in ("a.dcd", "a.xtc", "a.ncdf", "exact.h5md", "rounded.h5md")]
@@ -61,7 +61,8 @@ def main() -> None:
         print(f"{len(source.atoms)} atoms. Millions of atoms a CPU second: tessera, MDAnalysis. Size against XTC")
         one_atom = ["rmsd", "--device", "cpu", "--threads", 1, "--fit", "none", "--measure", "index 0"]
         for path in paths:
-            ours = millions / least_seconds(partial(tessera, *one_atom, path))
+            start = least_seconds(partial(tessera, *one_atom, "--last", 0, path))  # MDAnalysis is running already.
+            ours = millions / (least_seconds(partial(tessera, *one_atom, path)) - start)
             theirs = millions / least_seconds(partial(read_with_mdanalysis, path))
             print(f"{path.name:13} {ours:5.0f} {theirs:5.0f} {path.stat().st_size / paths[1].stat().st_size:6.2f}")
 

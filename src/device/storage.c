@@ -45,10 +45,10 @@ struct storage {
 };
 
 /* Without the module cuFile only imitates the direct path, and takes long to start. */
-static bool cufile_is_wanted(void)
+static bool cufile_is_wanted(const struct device *device)
 {
     const char *choice = getenv("TESSERA_CUFILE");
-    return choice ? strcmp(choice, "0") != 0 : access("/proc/driver/nvidia-fs/version", F_OK) == 0;
+    return choice ? strcmp(choice, "0") != 0 : device->is_gpu && access("/proc/driver/nvidia-fs/version", F_OK) == 0;
 }
 
 static bool load_cufile(struct cufile *cufile)
@@ -66,10 +66,9 @@ struct storage *storage_create(struct device *device)
 {
     struct storage *storage = TS_NEW(struct storage, 1);
     *storage = (struct storage){.device = device, .descriptor = -1, .unbuffered = -1};
-    if (device->is_gpu) {
-        storage->has_cufile = cufile_is_wanted() && load_cufile(&storage->cufile);
+    storage->has_cufile = cufile_is_wanted(device) && load_cufile(&storage->cufile);
+    if (device->is_gpu)
         storage->pinned = device_allocate_pinned(device, PINNED_BYTES);
-    }
     return storage;
 }
 

@@ -1,5 +1,5 @@
 /* Reads files into device memory: by GPUDirect Storage where cuFile works, and otherwise through a pinned buffer.
-   cuFile is tried if its kernel module is loaded; TESSERA_CUFILE=1 or 0 decides instead. */
+   cuFile is tried for a GPU if its kernel module is loaded; TESSERA_CUFILE=1 or 0 decides instead. */
 #pragma once
 
 #include "device/device.h"

@@ -10,9 +10,12 @@ tessera_test(test_rdf GPU SOURCES ${fixture})
 tessera_test(test_maps GPU SOURCES ${fixture})
 tessera_fuzz(fuzz_analysis)
 
+add_library(mock_cufile MODULE mock_cufile.c)
+set_target_properties(mock_cufile PROPERTIES OUTPUT_NAME cufile SUFFIX .so.0)
+
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 set(environment ${mpi_environment} TESSERA=$<TARGET_FILE:tessera> MPIEXEC=${MPIEXEC_EXECUTABLE}
-    PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/trajectory)
+    MOCK_CUFILE=$<TARGET_FILE_DIR:mock_cufile> PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/trajectory)
 set(python Python3::Interpreter -B)
 foreach(name test_analysis_commands test_selection_files)
     add_test(NAME ${name} COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/${name}.py)

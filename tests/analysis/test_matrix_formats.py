@@ -5,6 +5,7 @@ import os
 import struct
 import unittest
 from pathlib import Path
+from unittest import mock
 
 import h5py
 import numpy as np
@@ -46,7 +47,7 @@ class MatrixFormats(CommandTest):
         Path("plain.dcd").write_bytes(dcd_bytes(self.positions))
 
     def matrix(self, *words):
-        self.tessera("rmsd-matrix", *DEVICE, "--select", "index 1 to 20", "-o", "out.h5", *words)
+        self.account = self.tessera("rmsd-matrix", *DEVICE, "--select", "index 1 to 20", "-o", "out.h5", *words)
         with h5py.File("out.h5") as file:
             return file["rmsd"][:]
 
@@ -81,12 +82,24 @@ class MatrixFormats(CommandTest):
         assert_array_equal(self.matrix("a.xtc", "plain.dcd"), self.matrix("--threads", 1, "a.xtc", "plain.dcd"))
         assert_allclose(self.matrix("a.xtc"), self.matrix("a.dcd"), atol=2e-6)  # DCD rounds to floats.
 
+    @unittest.skipUnless("cpu" in DEVICE, "the mock fills host memory")
+    def test_cufile_reads_what_it_accepts(self):
+        write_netcdf("even.nc", self.positions, "f", 2)
+        expected = self.matrix("plain.dcd")
+        libraries = f"{os.environ['MOCK_CUFILE']}:{os.environ.get('LD_LIBRARY_PATH', '')}"
+        with mock.patch.dict(os.environ, TESSERA_CUFILE="1", LD_LIBRARY_PATH=libraries):
+            for path, accepted in ("even.nc", True), ("plain.dcd", False):
+                assert_array_equal(self.matrix(path), expected)
+                self.assertEqual("through cuFile" in self.account, accepted)
+
     def test_damage_in_raw_frames_is_named(self):
         whole = Path("plain.dcd").read_bytes()
         marker = len(whole) - 4 * (ATOMS + 2)
         Path("marker.dcd").write_bytes(whole[:marker] + b"junk" + whole[marker + 4 :])
         self.positions[77, 5, 1] = np.nan
         Path("nan.dcd").write_bytes(dcd_bytes(self.positions))
+        write_netcdf("nan.nc", self.positions, "f", 2)
+        self.assert_refused("frame 77: the position of atom 5", "rmsd", *DEVICE, "nan.nc")
         for path, cause in (
             ("marker.dcd", "frame 149: it does not hold"),
             ("nan.dcd", "frame 77: the position of atom 5"),

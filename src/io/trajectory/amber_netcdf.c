@@ -188,8 +188,9 @@ static bool read_positions(struct frame_source *source, int64_t index, struct dv
     struct raw_frame raw;
     if (!file->mapping || !netcdf_locate(source, index, &raw))
         return read_variable(file, COORDINATES, index, 1, positions, error);
-    TS_SIMD_PICK(file->isa, big_endian_floats)
-    ((const char *)file->mapping + raw.offset, raw.bytes / sizeof(float), (double *)positions);
+    const char *floats = (const char *)file->mapping + raw.offset;
+    source->found_finite =
+        TS_SIMD_PICK(file->isa, big_endian_floats)(floats, raw.bytes / sizeof(float), (double *)positions);
     return true;
 }
 

@@ -10,6 +10,7 @@ struct frame_source {
     int64_t frame_count; /* Whole frames. */
     bool cut_off;        /* Part of another frame follows them. */
     bool has_velocities, has_forces;
+    bool found_finite; /* A read may set this, to spare the caller a pass over the positions. */
     void *state;
 };
 

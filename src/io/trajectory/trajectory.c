@@ -288,11 +288,11 @@ static bool all_finite(const struct dvec3 *vectors, int count)
     return carries >> 63 == 0;
 }
 
-static bool check_finite(const struct frame *frame, struct error *error)
+static bool check_finite(const struct frame_source *source, const struct frame *frame, struct error *error)
 {
     if (!all_finite(frame->cell.edge, 3))
         return error_set(error, "its cell is not valid");
-    if (all_finite(frame->positions, frame->atom_count))
+    if (source->found_finite || all_finite(frame->positions, frame->atom_count))
         return true;
     int atom = 0;
     while (all_finite(frame->positions + atom, 1))
@@ -340,7 +340,8 @@ bool trajectory_read(struct trajectory *trajectory, int64_t index, struct frame 
         .velocities = array_if(trajectory->motion && source->has_velocities, frame->velocities, count),
         .forces = array_if(trajectory->motion && source->has_forces, frame->forces, count),
     };
-    return (trajectory->reader->read(source, number, frame, error) && check_finite(frame, error)) ||
+    source->found_finite = false;
+    return (trajectory->reader->read(source, number, frame, error) && check_finite(source, frame, error)) ||
            error_prefix(error, "%s, frame %lld: ", trajectory->current->path, (long long)number);
 }
 
