@@ -1,4 +1,4 @@
-/* The parsers that tessera wrote itself. libhdf5 parses H5MD; tests/structure fuzzes the NetCDF reader. */
+/* The parsers that tessera wrote itself. libhdf5 parses H5MD, but for the index of its rows. */
 #include "io/text.h"
 #include "io/trajectory/h5md_layout.h"
 #include "io/trajectory/h5md_units.h"
@@ -49,6 +49,8 @@ static bool attach_tables(const char *path, struct error *error)
     for (const struct h5md_table *table = tables; ok && table < tables + TABLE_SLOTS; table++)
         ok = !table->element_count ||
              appender_attach(&appender, &growing, table->headers, TABLE_VALUES + table->element_count, 2, error);
+    const struct h5md_table *frames = &tables[FRAMES_SLOT];
+    hdf5_find_row(appender.file, frames->headers[TABLE_VALUES], 1, 3 * sizeof(float) * SAMPLE_ATOMS);
     binary_file_close(&appender.file);
     return ok;
 }
@@ -57,6 +59,7 @@ const struct fuzz_target fuzz_targets[] = {
     {"dcd", FILES "small.dcd", read_frames},
     {"dcd_fixed_atoms", FILES "fixed_atoms.dcd", read_frames},
     {"xtc", FILES "small.xtc", read_frames},
+    {"netcdf_trajectory", FILES "small.nc", read_frames},
     {"h5md_unit", FILES "unit.txt", read_unit},
     {"h5md_resume", FILES "version_1.h5md", attach_tables},
     {0},
