@@ -1,8 +1,8 @@
 #include "run/declaration.h"
 
 #include "base/memory.h"
+#include "io/text.h"
 
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,12 +12,8 @@ enum { MAX_NAME = 30 };
 
 static bool parse_interval(const char *text, int *interval, struct error *error)
 {
-    char *end = NULL;
-    long value = strtol(text, &end, 10);
-    if (*end || value < 1 || value > INT_MAX)
-        return error_set(error, "-every needs a positive whole number of steps, not '%s'", text);
-    *interval = (int)value;
-    return true;
+    return (text_to_int(text, interval) && *interval > 0) ||
+           error_set(error, "-every needs a positive whole number of steps, not '%s'", text);
 }
 
 bool declaration_parse(int count, const char *const *words, struct declared_analysis *declared, struct error *error)

@@ -7,12 +7,14 @@ static void assert_vector(struct dvec3 found, struct dvec3 expected, double tole
     assert_near(dvec3_length(dvec3_sub(found, expected)), 0, tolerance);
 }
 
-static void reads_and_writes_a_frame(void **state)
+static void reads_a_frame(void **state)
 {
-    struct topology names, names_again;
-    struct frame frame, again;
+    (void)state;
+    struct topology names;
+    struct frame frame;
     struct error error;
     assert_ok(gromacs_read_gro(TS_SOURCE_DIR "/tests/gromacs/files/mixture.gro", &names, &frame, &error), &error);
+    assert_int_equal(frame.atom_count, 25);
     assert_int_equal(frame.step, 6250);
     assert_near(frame.time, 12.5, 0);
     assert_string_equal(topology_label(&names, 21).text, "SOL4:HW1 (atom 21)");
@@ -22,27 +24,8 @@ static void reads_and_writes_a_frame(void **state)
     assert_vector(frame.cell.edge[2], dvec3_make(-6, 7, 42), 1e-14);
     /* An internal velocity of 1 is 1 Å in 48.88821 fs. */
     assert_vector(dvec3_scale(frame.velocities[0], 100 / 48.88821), dvec3_make(0.8415, 0.9093, 0.1411), 1e-14);
-
-    struct path path = scratch_path(state, "copy.gro");
-    frame.step = INT64_C(1) << 33;
-    assert_ok(gromacs_write_gro(path.text, &names, &frame, &error), &error);
-    assert_ok(gromacs_read_gro(path.text, &names_again, &again, &error), &error);
-    assert_int_equal(again.atom_count, 25);
-    assert_int_equal(again.step, frame.step);
-    assert_memory_equal(again.positions, frame.positions, 25 * sizeof(struct dvec3));
-    assert_memory_equal(again.velocities, frame.velocities, 25 * sizeof(struct dvec3));
-    assert_memory_equal(&again.cell, &frame.cell, sizeof frame.cell);
-    for (int atom = 0; atom < 25; atom++)
-        assert_string_equal(topology_label(&names_again, atom).text, topology_label(&names, atom).text);
-
-    frame.positions[3].y = -1e4;
-    assert_refused(gromacs_write_gro(path.text, &names, &frame, &error), &error, "C3 (atom 3) is too far away");
-    frame.cell.edge[0].y = 1;
-    assert_refused(gromacs_write_gro(path.text, &names, &frame, &error), &error, "first edge along x");
     topology_clear(&names);
-    topology_clear(&names_again);
     frame_clear(&frame);
-    frame_clear(&again);
 }
 
 static void blank_title_wide_columns_and_overflow(void **state)
@@ -89,7 +72,7 @@ static void mistakes_are_named(void **state)
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(reads_and_writes_a_frame),
+        cmocka_unit_test(reads_a_frame),
         cmocka_unit_test(blank_title_wide_columns_and_overflow),
         cmocka_unit_test(mistakes_are_named),
     };

@@ -96,6 +96,14 @@ static bool read_walls(const char *path, struct system *system, struct error *er
     return ok;
 }
 
+static void refuses_an_empty_colvars_file(void **state)
+{
+    struct system system;
+    struct error error;
+    assert_refused(read_walls(write_scratch(state, "empty.col", "").text, &system, &error), &error, "has no keywords");
+    system_clear(&system);
+}
+
 static void reads_walls_and_numbered_groups(void **state)
 {
     struct system system;
@@ -145,6 +153,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(refuses_bad_extra_bonds),
         cmocka_unit_test(reads_colvars),
         cmocka_unit_test(refuses_other_colvars),
+        cmocka_unit_test(refuses_an_empty_colvars_file),
         cmocka_unit_test(reads_walls_and_numbered_groups),
         cmocka_unit_test(refuses_bad_groups),
     };

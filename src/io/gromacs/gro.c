@@ -3,15 +3,12 @@
 
 #include "base/memory.h"
 #include "base/units.h"
-#include "io/output_file.h"
 #include "io/text.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { LABEL_WIDTH = 5, FIRST_COORDINATE = 4 * LABEL_WIDTH, NARROWEST = 5, WIDEST = 30, NUMBER_PERIOD = 100000 };
+enum { LABEL_WIDTH = 5, FIRST_COORDINATE = 4 * LABEL_WIDTH, NARROWEST = 5, WIDEST = 30 };
 
 /* What turns the file's nm/ps into Å per time unit. */
 static const double VELOCITY_UNIT = ANGSTROMS_PER_NM * FS_PER_TIME_UNIT / 1000;
@@ -149,48 +146,4 @@ bool gromacs_read_gro(const char *path, struct topology *names, struct frame *fr
     if (!ok && names)
         topology_clear(names);
     return ok;
-}
-
-static bool write_vector(FILE *file, struct dvec3 vector, double unit, int decimals)
-{
-    const int width = 8;
-    return fprintf(file, "%*.*f%*.*f%*.*f", width, decimals, vector.x / unit, width, decimals, vector.y / unit, width,
-                   decimals, vector.z / unit) <= 3 * width;
-}
-
-static bool write_frame(FILE *file, const struct topology *names, const struct frame *frame, struct error *error)
-{
-    fprintf(file, "Written by tessera t= %.5f step= %" PRId64 "\n%d\n", frame->time, frame->step, frame->atom_count);
-    for (int i = 0; i < frame->atom_count; i++) {
-        const struct atom *atom = &names->atoms[i];
-        fprintf(file, "%5d%-5.5s%5.5s%5d",
-                atom->residue_id % (atom->residue_id < 0 ? NUMBER_PERIOD / 10 : NUMBER_PERIOD), atom->residue_name,
-                atom->name, (i + 1) % NUMBER_PERIOD);
-        if (!write_vector(file, frame->positions[i], ANGSTROMS_PER_NM, 3) ||
-            (frame->velocities && !write_vector(file, frame->velocities[i], VELOCITY_UNIT, 4)))
-            return error_set(error, "%s is too far away or too fast for the columns of a .gro file; use another format",
-                             topology_label(names, i).text);
-        fputc('\n', file);
-    }
-    const struct dvec3 *edge = frame->cell.edge;
-    int count = edge[1].x != 0 || edge[2].x != 0 || edge[2].y != 0 ? 9 : 3;
-    for (int i = 0; i < count; i++)
-        fprintf(file, " %9.5f", dvec3_at(edge[BOX_ORDER[i][0]], BOX_ORDER[i][1]) / ANGSTROMS_PER_NM);
-    fputc('\n', file);
-    return true;
-}
-
-bool gromacs_write_gro(const char *path, const struct topology *names, const struct frame *frame, struct error *error)
-{
-    const struct dvec3 *edge = frame->cell.edge;
-    if (edge[0].y != 0 || edge[0].z != 0 || edge[1].z != 0)
-        return error_set(error,
-                         "cannot write %s: a .gro cell has its first edge along x and its second in the xy plane; "
-                         "use another format",
-                         path);
-    FILE *file = output_file_create(path, error);
-    if (!file)
-        return false;
-    bool ok = write_frame(file, names, frame, error);
-    return output_file_close(file, path, error) && ok;
 }

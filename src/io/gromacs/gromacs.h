@@ -16,6 +16,3 @@ bool gromacs_read_top(const char *path, const char *macros, struct topology *top
 /* The first frame of a .gro file: positions, cell, and velocities if it has them. `names` may be NULL; otherwise it
    gets atoms with names and residues, but no masses, charges or elements. */
 bool gromacs_read_gro(const char *path, struct topology *names, struct frame *frame, struct error *error);
-
-/* `names` has the frame's atoms. The cell must have its first edge along x and its second in the xy plane. */
-bool gromacs_write_gro(const char *path, const struct topology *names, const struct frame *frame, struct error *error);

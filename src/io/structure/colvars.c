@@ -193,6 +193,7 @@ bool colvars_read(const char *path, struct colvars *colvars, struct system *syst
     struct block_entry root = {0};
     const struct colvars_reader reader = {&text, colvars, system, error};
     bool ok = text_open(&text, path, error) && blocks_parse(&text, &root, error) &&
+              (root.entry_count > 0 || error_set(error, "%s has no keywords; check the step that wrote it", path)) &&
               colvars_check_keywords(&reader, &root,
                                      " colvarsTrajFrequency colvarsRestartFrequency colvar harmonic harmonicWalls ") &&
               read_interval(&reader, &root, "colvarsTrajFrequency", &colvars->trajectory_interval) &&
