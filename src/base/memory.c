@@ -6,8 +6,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
-enum { ALIGNMENT = 64 };
+enum { ALIGNMENT = 64, LAZY_BYTES = 32 << 20 };
 
 static void *checked(void *block, size_t count, size_t size)
 {
@@ -26,10 +28,22 @@ static size_t padded_bytes(size_t count, size_t size)
     return (bytes / ALIGNMENT + 1) * ALIGNMENT;
 }
 
+/* The system zeroes a large block's pages when they are first used, so spare room, as in a pair list, costs nothing. */
+static void *zeroed(char *block, size_t bytes)
+{
+    if (bytes < LAZY_BYTES)
+        return memset(block, 0, bytes);
+    const size_t page = sysconf(_SC_PAGESIZE), head = -(uintptr_t)block % page, body = (bytes - head) / page * page;
+    if (madvise(block + head, body, MADV_DONTNEED) != 0)
+        return memset(block, 0, bytes);
+    memset(block + head + body, 0, bytes - head - body);
+    return memset(block, 0, head);
+}
+
 void *memory_allocate(size_t count, size_t size)
 {
     size_t bytes = padded_bytes(count, size);
-    return memset(checked(aligned_alloc(ALIGNMENT, bytes), count, size), 0, bytes);
+    return zeroed(checked(aligned_alloc(ALIGNMENT, bytes), count, size), bytes);
 }
 
 void *memory_reserve(size_t count, size_t size)

@@ -1,4 +1,3 @@
-#include "base/memory.h"
 #include "cli/bench.h"
 #include "cli/placement.h"
 #include "device/gpu_facts.h"
@@ -82,18 +81,6 @@ static void describe_rank(const struct invocation *invocation, const char *host,
     free(seat);
 }
 
-static void print_in_rank_order(struct comm *comm, char *text, size_t length)
-{
-    int32_t *first = TS_NEW(int32_t, comm_size(comm) + 1);
-    for (int rank = ROOT + 1; rank <= comm_size(comm); rank++)
-        first[rank] = (int32_t)length;
-    int count = 0;
-    char *all = comm_deliver(comm, (struct comm_parcels){text, first}, 1, &count);
-    fwrite(all, 1, count, stdout);
-    free(all);
-    free(first);
-}
-
 static const char *scratch_folder(const struct invocation *invocation)
 {
     const char *folder = option_text(invocation, "--folder");
@@ -121,7 +108,10 @@ static int list_devices(const struct invocation *invocation, struct error *error
     bool ok = !option_text(invocation, "--bench") ||
               bench_rank(comm, invocation->device, scratch_folder(invocation), lines, error);
     fclose(lines);
-    print_in_rank_order(comm, text, length);
+    int total = 0;
+    char *all = comm_gather(comm, text, (int)length, 1, &total);
+    fwrite(all, 1, total, stdout);
+    free(all);
     free(text);
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -205,6 +205,16 @@ void *comm_deliver(struct comm *comm, struct comm_parcels sending, size_t item_s
     return items;
 }
 
+void *comm_gather(struct comm *comm, void *items, int count, size_t item_size, int *total)
+{
+    int32_t *first = TS_NEW(int32_t, comm->size + 1);
+    for (int rank = ROOT + 1; rank <= comm->size; rank++)
+        first[rank] = count;
+    void *all = comm_deliver(comm, (struct comm_parcels){items, first}, item_size, total);
+    free(first);
+    return all;
+}
+
 void comm_exchange_on_node(struct comm *comm, const void *sending, void *receiving, size_t item_size)
 {
     MPI_Alltoall(sending, (int)item_size, MPI_BYTE, receiving, (int)item_size, MPI_BYTE, comm->node);

@@ -55,6 +55,9 @@ void comm_exchange(struct comm *comm, struct comm_parcels sending, struct comm_p
 /* The same without knowing what will come, and on one rank too. Returns the items in a new allocation, rank by rank. */
 void *comm_deliver(struct comm *comm, struct comm_parcels sending, size_t item_size, int *count);
 
+/* The same for items that all go to the root. */
+void *comm_gather(struct comm *comm, void *items, int count, size_t item_size, int *total);
+
 /* With several ranks, and collective over a node. Both arrays have one item for each of its ranks. */
 void comm_exchange_on_node(struct comm *comm, const void *sending, void *receiving, size_t item_size);
 void comm_wait_for_node(struct comm *comm);

@@ -99,25 +99,13 @@ void domain_sum_int64(struct domain *domain, int64_t *values, int count)
 /* Brings `count` items of every rank to the root, rank after rank, in a new allocation. */
 static char *gather(struct domain *domain, const void *device_items, int count, size_t item_size, int *total)
 {
-    int ranks = comm_size(domain->comm);
     char *mine = memory_allocate(count, item_size);
     device_download(domain->device, mine, device_items, count * item_size);
     *total = count;
-    if (ranks == 1)
+    if (domain_is_alone(domain))
         return mine;
-    int32_t *sent = TS_NEW(int32_t, ranks + 1), *received = TS_NEW(int32_t, ranks + 1);
-    sent[ROOT + 1] = count;
-    comm_exchange_counts(domain->comm, sent + 1, received + 1);
-    for (int rank = 0; rank < ranks; rank++) {
-        sent[rank + 1] += sent[rank];
-        received[rank + 1] += received[rank];
-    }
-    *total = received[ranks];
-    char *all = memory_allocate(*total, item_size);
-    comm_exchange(domain->comm, (struct comm_parcels){mine, sent}, (struct comm_parcels){all, received}, item_size);
+    char *all = comm_gather(domain->comm, mine, count, item_size, total);
     free(mine);
-    free(sent);
-    free(received);
     return all;
 }
 

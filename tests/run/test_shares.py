@@ -80,6 +80,7 @@ class Shares(unittest.TestCase):
         expected = positions(path)
         (path.parent / "out.checkpoint").write_bytes(checkpoint)
         self.simulate("run", deck.replace("h5mdParts 4", ""), "--resume")
+        self.assertRegex(self.log, r"Peak host memory: [1-9]\d* MB on rank 0, and at most [1-9]\d* MB on any other")
         assert_array_equal(positions(path)[:3], first)
         # Ten steps on another plan, whose forces may differ by the Ewald accuracy.
         np.testing.assert_allclose(positions(path), expected, atol=0.01)
