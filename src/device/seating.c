@@ -73,9 +73,9 @@ struct rivals {
 
 static struct rivals rivals_of(const struct seat_request *requests, const struct claim *claims, int count, int rank)
 {
-    struct rivals rivals = {.alike = true};
+    struct rivals rivals = {.count = 1, .threads = int_max(requests[rank].threads, 1), .alike = true};
     for (int other = 0; other < count; other++) {
-        if (other != rank && !overlap(&claims[other].cores, &claims[rank].cores))
+        if (other == rank || !overlap(&claims[other].cores, &claims[rank].cores))
             continue;
         rivals.count++;
         rivals.before += other < rank;

@@ -41,6 +41,13 @@ static void share_system(struct engine *engine, const struct system *system)
     engine->repeats = system_count_repeats(&engine->system);
 }
 
+static void forget_system(struct engine *engine)
+{
+    system_clear(&engine->system);
+    system_clear(&engine->unfolded);
+    free(engine->repeats);
+}
+
 static void share_physics(struct engine *engine, const struct physics *physics)
 {
     if (engine_is_root(engine))
@@ -116,9 +123,7 @@ void engine_destroy(struct engine *engine)
         return;
     meter_destroy(&engine->meter);
     engine_disassemble(engine);
-    system_clear(&engine->system);
-    system_clear(&engine->unfolded);
-    free(engine->repeats);
+    forget_system(engine);
     free(engine->recordings);
     free(engine);
 }
@@ -148,10 +153,10 @@ bool engine_change_system(struct engine *engine, const struct system *system, st
 {
     bool recharged = false;
     for (int atom = 0; engine_is_root(engine) && atom < system->topology.atom_count; atom++)
-        recharged |= system->topology.atoms[atom].charge != engine->system.topology.atoms[atom].charge;
+        recharged |= system->topology.atoms[atom].charge != engine->input->topology.atoms[atom].charge;
     struct atom_state *states = engine_unload(engine);
     engine_disassemble(engine);
-    system_clear(&engine->system);
+    forget_system(engine);
     share_system(engine, system);
     return engine_load(engine, states, recharged, error);
 }

@@ -10,11 +10,35 @@ static bool after_steps(struct team *team, bool ok)
     return ok;
 }
 
+static bool perform_for_output(struct team *team, const struct call_scalars *call, const struct call_data *data,
+                               struct error *error)
+{
+    struct shares *shares = team->shares;
+    switch (call->kind) {
+    case CALL_PEAK_MEMORY:
+        TS_REQUIRE(data->megabytes);
+        *data->megabytes = comm_rank(team->comm) == ROOT ? 0 : (int)ceil(timing_peak_megabytes());
+        comm_max_int32(team->comm, data->megabytes, 1);
+        return true;
+    case CALL_OPEN_SHARES:
+        team->shares = shares_open(team->comm, data->shares, error);
+        return team->shares != NULL;
+    case CALL_APPEND_SHARES:
+        shares_append(shares, team->engine);
+        return engine_read_frame(team->engine, 0, data->frame, error);
+    case CALL_SETTLE_SHARES:
+        return shares_settle(shares, call->goal, data->unwritten, error);
+    default:
+        TS_REQUIRE(call->kind == CALL_CLOSE_SHARES);
+        team->shares = NULL;
+        return shares_close(shares, error);
+    }
+}
+
 static bool perform(struct team *team, const struct call_scalars *call, const struct call_data *data,
                     struct error *error)
 {
     struct engine *engine = team->engine;
-    struct shares *shares = team->shares;
     switch (call->kind) {
     case CALL_CREATE:
         team->engine = engine_create(team->comm, team->device, data->system, data->physics, data->source, error);
@@ -55,26 +79,12 @@ static bool perform(struct team *team, const struct call_scalars *call, const st
     case CALL_ACCOUNT:
         engine_account(engine, stdout);
         break;
-    case CALL_PEAK_MEMORY:
-        TS_REQUIRE(data->megabytes);
-        *data->megabytes = comm_rank(team->comm) == ROOT ? 0 : (int)ceil(timing_peak_megabytes());
-        comm_max_int32(team->comm, data->megabytes, 1);
-        break;
-    case CALL_OPEN_SHARES:
-        team->shares = shares_open(team->comm, data->shares, error);
-        return team->shares != NULL;
-    case CALL_APPEND_SHARES:
-        shares_append(shares, engine);
-        return engine_read_frame(engine, 0, data->frame, error);
-    case CALL_SETTLE_SHARES:
-        return shares_settle(shares, call->goal, data->unwritten, error);
-    case CALL_CLOSE_SHARES:
-        team->shares = NULL;
-        return shares_close(shares, error);
     case CALL_DESTROY:
         engine_destroy(engine);
         team->engine = NULL;
         break;
+    default:
+        return perform_for_output(team, call, data, error);
     }
     return true;
 }

@@ -167,9 +167,24 @@ static void an_atom_that_leaves_its_brick_is_named(void **state)
     assert_stops_with(&rig, "outran its rank's domain");
 }
 
+static void new_charges_make_new_types_of_molecule(void **state)
+{
+    struct rig rig = rig_start(state, sample_create(rig_mixture()));
+    struct topology *topology = &rig.sample.system.topology;
+    const int stored = rig.engine->system.topology.atom_count;
+    assert_in_range(stored, 1, topology->atom_count / 10);
+    topology->atoms[topology->atom_count / 2].charge += 0.25;
+    struct error error;
+    assert_ok(engine_change_system(rig.engine, &rig.sample.system, &error), &error);
+    assert_int_equal(rig.engine->system.topology.atom_count, stored + 3);
+    assert_matches_reference(&rig, COMPARE_ENERGIES_TOO);
+    rig_stop(&rig);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(new_charges_make_new_types_of_molecule),
         cmocka_unit_test(every_path_gives_the_same_bits),
         cmocka_unit_test(cuts_move_until_the_work_is_even),
         cmocka_unit_test(moved_cuts_keep_forces_right_and_restarts_exact),
