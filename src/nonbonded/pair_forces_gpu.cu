@@ -33,7 +33,8 @@ TS_INLINE void tile_row(const struct pair_forces_args *a, struct pair_variant va
 {
     struct lane3 d = lane3_sub(lane3_set(atom.x, atom.y, atom.z), j->x);
     lane squared = row_distance_squared(d, i, j, special);
-    lane force = row_force(a, variant, squared, atom.w, i, repulsion, attraction, j, special, sums);
+    lane force =
+        row_force(a, variant, squared, lane_rsqrt(squared), atom.w, i, repulsion, attraction, j, special, sums);
     sums->own[i] = lane3_add_scaled(sums->own[i], force, d);
     *on_partner = lane3_add_scaled(*on_partner, -force, d);
 }

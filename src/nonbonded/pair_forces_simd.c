@@ -28,7 +28,7 @@ struct workspace {
     lane own_in_lanes[CLUSTER][4];
     struct tile_sums sums; /* With the opposite of the forces on the cluster. */
     struct tile tiles[BATCH];
-    int copy, kind_count;
+    int copy, kind_count, to_next_cluster;
     int32_t kinds[CLUSTER];
     lane coefficients[CLUSTER][2]; /* Of each kind with the partners at hand. */
     const lane *coefficients_of[CLUSTER];
@@ -108,12 +108,19 @@ TS_INLINE void find_forces(struct workspace *w, struct pair_variant variant, con
         squared[i] = row_distance_squared(lane3_sub(j.x, lane3_make(own[0], own[1], own[2])), i, &j, special);
     }
     RELOAD();
+    /* The longest rows gain from a stage for the root, and need nothing else of the distance. */
+    const bool root_apart = !variant.general && variant.split_terms == 0 && variant.lj == LJ_FORCE_SWITCH;
+    lane inverse[CLUSTER];
+    TS_UNROLL
+    for (int i = 0; root_apart && i < CLUSTER; i++)
+        inverse[i] = lane_in_register(lane_rsqrt(squared[i]));
+    RELOAD();
     j.charge = tile->charge;
     TS_UNROLL
     for (int i = 0; i < CLUSTER; i++) {
         const lane *lj = has_lj ? w->coefficients_of[i] : none;
-        tile->force[i] =
-            row_force(&w->args, variant, squared[i], w->own_in_lanes[i][3], i, lj[0], lj[1], &j, special, &w->sums);
+        tile->force[i] = row_force(&w->args, variant, squared[i], root_apart ? inverse[i] : lane_rsqrt(squared[i]),
+                                   w->own_in_lanes[i][3], i, lj[0], lj[1], &j, special, &w->sums);
     }
     RELOAD();
 }
@@ -148,10 +155,11 @@ TS_INLINE lane *component_of(struct lane3 *v, int axis)
     return axis == 0 ? &v->x : axis == 1 ? &v->y : &v->z;
 }
 
-/* It has time to fetch the sums that the partners' forces will go to. */
+/* It has time to fetch the sums that the partners' forces will go to, and the next cluster's partners. */
 TS_INLINE void sum_along(struct workspace *w, int axis, const int32_t *slots, int count, bool first)
 {
     int32_t *rows = force_rows(&w->args.list.mirror.forces, w->copy);
+    const struct point *positions = w->args.list.mirror.positions;
     lane own[CLUSTER];
     TS_UNROLL
     for (int i = 0; i < CLUSTER; i++)
@@ -174,6 +182,9 @@ TS_INLINE void sum_along(struct workspace *w, int axis, const int32_t *slots, in
         if (axis < 2) {
             __builtin_prefetch(rows + (size_t)4 * slots[LANES / 4 * (2 * axis + 1) - 1], 1);
             __builtin_prefetch(rows + (size_t)4 * slots[LANES / 4 * (2 * axis + 2) - 1], 1);
+        } else {
+            __builtin_prefetch(positions + slots[w->to_next_cluster + LANES / 2 - 1]);
+            __builtin_prefetch(positions + slots[w->to_next_cluster + LANES - 1]);
         }
         RELOAD();
     }
@@ -203,6 +214,7 @@ static void add_entries(struct workspace *w, force_finder *find, int cluster)
     const int32_t *marks = list->inner.marks + (size_t)cluster * list->special_capacity;
     const int all = divide_up(w->args.young ? list->young_counts[cluster] : counts.special + counts.plain, LANES),
               all_special = divide_up(counts.special, LANES);
+    w->to_next_cluster = cluster + 1 < list->cluster_count ? list->capacity : 0;
     for (int done = 0; done == 0 || done < all; done += BATCH, slots += BATCH * LANES, marks += BATCH * LANES) {
         const int count = int_min(all - done, BATCH), special = int_clamp(all_special - done, 0, count);
         for (int t = 0; t < special; t++) {

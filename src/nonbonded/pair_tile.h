@@ -125,15 +125,15 @@ TS_INLINE lane row_distance_squared(struct lane3 d, int i, const struct partners
 }
 
 /* Per unit of displacement. Adds the energies to the sums. */
-TS_INLINE lane row_force(const struct pair_forces_args *a, struct pair_variant variant, lane squared, lane charge,
-                         int i, lane repulsion, lane attraction, const struct partners *j, bool special,
+TS_INLINE lane row_force(const struct pair_forces_args *a, struct pair_variant variant, lane squared, lane inverse,
+                         lane charge, int i, lane repulsion, lane attraction, const struct partners *j, bool special,
                          struct tile_sums *sums)
 {
     const bool has_coulomb = variant.general ? a->has_coulomb : variant.split_terms != 0,
                has_lj = variant_has_lj(a, variant);
     const lane zero = lane_set(0);
     lane_mask excluded = (j->mark & 1 << (MARK_EXCLUDED + i)) != 0;
-    lane u = special ? lane_saturate(squared) : squared, inverse = lane_rsqrt(squared), force = zero;
+    lane u = special ? lane_saturate(squared) : squared, force = zero;
     if (has_lj) {
         const enum lj_form form = (enum lj_form)(variant.general ? a->lj : variant.lj);
         /* A CPU's divider works beside its multipliers, which are what it is short of. */
