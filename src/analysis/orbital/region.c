@@ -143,8 +143,9 @@ static struct dvec3 image_near(const struct cell *cell, struct dvec3 position, s
     return dvec3_add(anchor, cell_nearest_image(cell, dvec3_sub(position, anchor)));
 }
 
-void region_gather(const int *atoms, int count, const struct dvec3 *all, const struct cell *cell,
-                   struct dvec3 *positions)
+/* Each atom takes the periodic image nearest to the one before it. */
+static void gather_whole(const int *atoms, int count, const struct dvec3 *all, const struct cell *cell,
+                         struct dvec3 *positions)
 {
     for (int i = 0; i < count; i++)
         positions[i] = i ? image_near(cell, all[atoms[i]], positions[i - 1]) : all[atoms[i]];
@@ -170,7 +171,7 @@ void region_embed(const struct region *region, const struct dvec3 *all, const st
                   struct embedding *embedding)
 {
     struct dvec3 *positions = embedding->positions;
-    region_gather(region->atoms, region->atom_count, all, cell, positions);
+    gather_whole(region->atoms, region->atom_count, all, cell, positions);
     for (int i = 0; i < region->cap_count; i++) {
         const struct cap *cap = &region->caps[i];
         struct dvec3 bond = cell_nearest_image(cell, dvec3_sub(all[cap->outer], positions[cap->inner]));

@@ -39,10 +39,6 @@ bool region_create(struct region *region, const struct topology *topology, const
                    struct error *error);
 void region_clear(struct region *region);
 
-/* Each atom takes the periodic image nearest to the one before it. */
-void region_gather(const int *atoms, int count, const struct dvec3 *all, const struct cell *cell,
-                   struct dvec3 *positions);
-
 /* Residues take the image nearest to the region's centre, and are left out if their first charge is farther than
    `cutoff` from all its atoms. */
 void region_embed(const struct region *region, const struct dvec3 *all, const struct cell *cell, double cutoff,
