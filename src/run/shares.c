@@ -34,11 +34,6 @@ struct shares {
     _Atomic int64_t written;
 };
 
-static int part_size(const struct h5md_parts *parts, int part)
-{
-    return h5md_part_start(parts, part + 1) - h5md_part_start(parts, part);
-}
-
 static bool make_terms(const struct shares_setup *setup, struct terms *terms, struct error *error)
 {
     *terms = (struct terms){
@@ -54,7 +49,7 @@ static bool make_terms(const struct shares_setup *setup, struct terms *terms, st
 static bool open_part(struct shares *shares, int part, struct error *error)
 {
     const struct terms *terms = &shares->terms;
-    struct h5md_description description = {.atom_count = part_size(&terms->parts, part)};
+    struct h5md_description description = {.atom_count = h5md_part_size(&terms->parts, part)};
     memcpy(description.periodic, terms->periodic, sizeof description.periodic);
     char *path = h5md_part_path(terms->folder, part);
     struct h5md_writer *writer =
@@ -114,7 +109,7 @@ static bool write_piece(void *context, void *data, struct error *error)
             positions[kept++] = positions[i];
     bool ok = true;
     for (int part = plan->first_part; ok && part < plan->end_part; part++) {
-        frame.atom_count = part_size(&shares->terms.parts, part);
+        frame.atom_count = h5md_part_size(&shares->terms.parts, part);
         ok = h5md_writer_append_frame(shares->writers[part], &frame, error);
         frame.positions += frame.atom_count;
     }

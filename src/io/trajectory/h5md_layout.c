@@ -130,7 +130,7 @@ void *h5md_layout_mapping(const struct h5md_parts *parts, int64_t frames, size_t
     hid_t joined = hdf5_keep(&scope, H5Screate_simple(3, (hsize_t[]){frames, parts->atom_count, 3}, NULL));
     for (int part = 0; part < parts->count; part++) {
         const hsize_t start = h5md_part_start(parts, part), origin[3] = {0}, one[3] = {1, 1, 1};
-        const hsize_t block[3] = {frames, h5md_part_start(parts, part + 1) - start, 3};
+        const hsize_t block[3] = {frames, h5md_part_size(parts, part), 3};
         hid_t source = hdf5_keep(&scope, H5Screate_simple(3, block, NULL));
         /* The part may be longer by the time that it is read, so "all of it" would not do. */
         hdf5_check(&scope, H5Sselect_hyperslab(source, H5S_SELECT_SET, origin, NULL, one, block));

@@ -59,7 +59,7 @@ bool h5md_parts_check(const struct h5md_parts *parts, const char *path, int64_t 
     bool ok = true;
     for (int part = 0; ok && frames != 0 && part < parts->count; part++) {
         char *name = h5md_part_path(folder, part);
-        ok = check_part(name, h5md_part_start(parts, part + 1) - h5md_part_start(parts, part), frames, error) ||
+        ok = check_part(name, h5md_part_size(parts, part), frames, error) ||
              error_prefix(error, "its part %s is missing or damaged: ", name) ||
              error_append(error, "; keep the folder %s whole, and beside the file", parts->folder);
         free(name);

@@ -24,6 +24,11 @@ static inline int h5md_part_start(const struct h5md_parts *parts, int part)
     return (int)((int64_t)parts->atom_count * part / parts->count);
 }
 
+static inline int h5md_part_size(const struct h5md_parts *parts, int part)
+{
+    return h5md_part_start(parts, part + 1) - h5md_part_start(parts, part);
+}
+
 /* The absolute path of the folder, for a main file in `beside`; and that of a part. Release with free(). */
 char *h5md_parts_folder(const struct h5md_parts *parts, const char *beside);
 char *h5md_part_path(const char *folder, int part);
