@@ -71,6 +71,34 @@ static void refuses_bad_pdb_files(void **state)
     assert_true(pdb_column_from_name("b", &column, &error) && column == PDB_BETA);
 }
 
+static struct path ion_after(void **state, const char *start)
+{
+    static const char ion[] = "HETATM    1 NA    NA     1       1.000   2.000   3.000";
+    char text[300];
+    snprintf(text, sizeof text, "%s\n%s%s\n", ion, start, ion);
+    return write_scratch(state, "ions.pdb", text);
+}
+
+static void loses_no_atom_behind_other_text(void **state)
+{
+    static const char *const junk[] = {
+        "\033[0m",      "12:", "Ions.pdb:",
+        "\xEF\xBB\xBF", "> ",  "TER",
+        "TER   ",       "x",   "ATOM      2  O   HOH     2       4.000   5.000   6.000  1.00  0.00"};
+    static const char *const comments[] = {"REMARK ", "REMARK", "TITLE     ", "#", "! "};
+    struct pdb pdb;
+    struct error error;
+    for (int i = 0; i < TS_COUNT(junk); i++)
+        assert_refused(pdb_read(ion_after(state, junk[i]).text, &pdb, &error), &error, "ions.pdb:2: an atom's record");
+    struct path coloured = edited(state, "small.pdb", "ATOM", "\033[01;31mATOM\033[m");
+    assert_refused(structure_read_frame(coloured.text, &pdb.frame, &error), &error, "colour codes");
+    for (int i = 0; i < TS_COUNT(comments); i++) {
+        pdb = read_ok(ion_after(state, comments[i]).text);
+        assert_int_equal(pdb.frame.atom_count, 1);
+        pdb_clear(&pdb);
+    }
+}
+
 static void writes_pdb_files_that_read_back(void **state)
 {
     struct pdb pdb = read_ok("small.pdb");
@@ -179,6 +207,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(refuses_bad_pdb_files),           cmocka_unit_test(writes_pdb_files_that_read_back),
         cmocka_unit_test(reads_and_writes_binary_vectors), cmocka_unit_test(reads_the_other_byte_order),
         cmocka_unit_test(reads_and_writes_xsc_files),      cmocka_unit_test(tells_formats_apart_by_content),
+        cmocka_unit_test(loses_no_atom_behind_other_text),
     };
     return fixtures_run(argc, argv, tests, TS_COUNT(tests));
 }

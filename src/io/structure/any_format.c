@@ -35,6 +35,9 @@ static enum format format_of(const struct text *text)
             return FORMAT_PDB;
         line += strcspn(line, "\r\n");
     }
+    /* No line starts with an atom. The PDB reader can say why. */
+    if (has_ending(text->path, ".pdb") && (strstr(start, "ATOM") || strstr(start, "HETATM")))
+        return FORMAT_PDB;
     return has_ending(text->path, ".top") || has_ending(text->path, ".itp") ? FORMAT_TOP : FORMAT_OTHER;
 }
 

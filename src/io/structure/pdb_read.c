@@ -201,6 +201,34 @@ static void finish_bonds(struct topology *topology)
     topology->exclusion_count = 0;
 }
 
+static bool starts_atom(const char *line)
+{
+    return text_starts_with(line, "ATOM") || text_starts_with(line, "HETATM");
+}
+
+/* Comments, and records such as REMARK and TITLE, may quote an atom. */
+static bool is_free_text(const char *line)
+{
+    size_t name = strspn(line, "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+    if (starts_atom(line) || text_starts_with(line, "TER") || text_starts_with(line, "END"))
+        return false;
+    return strspn(line, "#!;") > 0 || text_starts_with(line, "REMARK") ||
+           (name >= 4 && isblank((unsigned char)line[name]));
+}
+
+/* Whether an atom, known by its record's name and three decimal points, stands behind something else on the line. */
+static bool hides_atom(const char *line)
+{
+    if (is_free_text(line))
+        return false;
+    const char *rest = starts_atom(line) ? line + strcspn(line, ".") : line;
+    const char *at = strstr(rest, "ATOM");
+    at = at ? at : strstr(rest, "HETATM");
+    for (int points = 0; at && points < 3; points++)
+        at = strchr(at + 1, '.');
+    return at != NULL;
+}
+
 bool pdb_parse(struct text *text, int wanted_atoms, struct pdb *pdb, struct error *error)
 {
     *pdb = (struct pdb){0};
@@ -208,11 +236,15 @@ bool pdb_parse(struct text *text, int wanted_atoms, struct pdb *pdb, struct erro
     bool ok = true, ended = false;
     while (ok && text_next(text)) {
         const char *line = text->line + strspn(text->line, " \t");
-        if (text_starts_with(line, "CONECT"))
+        if (!ended && hides_atom(line))
+            ok = text_fail(text, error, "an atom's record must start its line, but here it follows %s",
+                           strchr(line, '\033') ? "a terminal's colour codes; save the file without them"
+                                                : "other text; remove that, or begin a new line");
+        else if (text_starts_with(line, "CONECT"))
             gather_bonds(&reader);
         else if (text_starts_with(line, "END"))
             ended |= pdb->topology.atom_count >= (text_starts_with(line, "ENDMDL") ? 1 : int_max(wanted_atoms, 1));
-        else if (!ended && (text_starts_with(line, "ATOM") || text_starts_with(line, "HETATM")))
+        else if (!ended && starts_atom(line))
             ok = parse_atom(&reader);
         else if (!ended && text_starts_with(text->line, "CRYST1"))
             ok = parse_cell(&reader);
