@@ -18,7 +18,6 @@ function(tessera_use_library name header)
     endif()
 endfunction()
 
-tessera_use_library(FFTW fftw3.h NAMES fftw3f)
 tessera_use_library(HWLOC hwloc.h NAMES hwloc)
 tessera_use_library(RANDOM123 Random123/philox.h)
 tessera_use_library(TCL tcl.h NAMES tcl8.6 PATH_SUFFIXES tcl8.6)

@@ -229,7 +229,7 @@ TS_INLINE void lane_store_fields(void *rows, ilane index, int live, bool add, il
     lane_store_listed(rows, listed, live, add, (const ilane[]){x, y, z, w});
 }
 
-typedef float float_quad __attribute__((vector_size(16), may_alias, aligned(4)));
+typedef float float_quad __attribute__((vector_size(16), may_alias));
 
 /* The sums of four vectors. */
 TS_INLINE float_quad lane_sum_each(lane a, lane b, lane c, lane d)

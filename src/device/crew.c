@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "device/idle.h"
 
 #include <omp.h>
 #include <sched.h>
@@ -69,24 +70,11 @@ void crew_pin_first(struct crew *crew, int core)
         crew->first_core = core;
 }
 
-static void wait_a_little(int *spins)
-{
-    if (*spins == 0) {
-        sched_yield();
-        return;
-    }
-    --*spins;
-#if defined(__x86_64__)
-    __builtin_ia32_pause();
-#elif defined(__aarch64__)
-    __asm__ volatile("yield");
-#endif
-}
-
 static void wait_until(const struct crew *crew, const atomic_uint *counter, unsigned value)
 {
-    for (int spins = crew->spins; (int)(atomic_load_explicit(counter, memory_order_acquire) - value) < 0;)
-        wait_a_little(&spins);
+    for (int spins = crew->spins; (int)(atomic_load_explicit(counter, memory_order_acquire) - value) < 0;
+         spins -= spins > 0)
+        idle_briefly(spins == 0);
 }
 
 static void wait_for_jobs(const struct crew *crew)
@@ -205,9 +193,9 @@ void *crew_keep(struct crew *crew, const void *data, size_t bytes)
 
 void crew_lock(struct crew_member worker, int32_t *taken)
 {
-    for (int spins = worker.count > 1 ? worker.crew->spins : 0; __atomic_exchange_n(taken, 1, __ATOMIC_ACQUIRE);)
-        while (__atomic_load_n(taken, __ATOMIC_RELAXED))
-            wait_a_little(&spins);
+    while (__atomic_exchange_n(taken, 1, __ATOMIC_ACQUIRE))
+        for (int spins = worker.crew->spins; __atomic_load_n(taken, __ATOMIC_RELAXED); spins -= spins > 0)
+            idle_briefly(spins == 0);
 }
 
 void crew_unlock(int32_t *taken)

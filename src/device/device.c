@@ -33,7 +33,6 @@ struct device *device_create(enum device_kind kind, int gpu, int threads, struct
     } else {
         device->threads = threads > 0 ? threads : omp_get_max_threads();
         device->crew = crew_create(device->threads);
-        device->profile = profile_create();
         snprintf(device->name, sizeof device->name, "CPU (%s, %d thread%s)", isa_name(device->isa), device->threads,
                  device->threads == 1 ? "" : "s");
     }
@@ -45,7 +44,6 @@ void device_destroy(struct device *device)
     if (!device)
         return;
     crew_destroy(device->crew);
-    profile_print_and_destroy(device->profile);
     device_free_all(device, device->scratch, STREAM_COUNT);
     if (device->is_gpu)
         ON_GPU(cuda_close(device));

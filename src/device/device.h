@@ -5,7 +5,6 @@
 #include "base/error.h"
 #include "base/isa.h"
 #include "device/crew.h"
-#include "device/profile.h"
 
 TS_BEGIN_C
 
@@ -30,7 +29,6 @@ struct device {
     bool can_overlap, overlap_next;
     size_t scratch_bytes;
     struct crew *crew;
-    struct profile *profile;
 };
 
 /* 0 without a driver, or in a build without CUDA. */

@@ -134,13 +134,13 @@ static void transform(struct fft *fft, int direction)
     if (fft->device->is_gpu)
         ON_GPU(gpu_transform(fft, direction));
     else
-        TS_LAUNCH_ON_CPU(fft->device, fft_passes, 1, &args);
+        fft_passes_cpu(fft->device, 1, &args);
 }
 
 void fft_convolve(struct fft *fft, struct fft_filter filter)
 {
     if (fft)
-        TS_LAUNCH_ON_CPU(fft->device, fft_passes, 1, &((struct fft_passes_args){&fft->layout, true, true, filter}));
+        fft_passes_cpu(fft->device, 1, &((struct fft_passes_args){&fft->layout, true, true, filter}));
 }
 
 void fft_forward(struct fft *fft)

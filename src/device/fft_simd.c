@@ -3,6 +3,8 @@
 #include "device/deal.h"
 #include "device/fft_lanes.h"
 
+typedef float loose_quad __attribute__((vector_size(16), may_alias, aligned(4)));
+
 /* A thread's three arrays: two that a transform alternates between, and one for fewer lines than lanes. */
 struct room {
     struct lane_complex *data, *other;
@@ -98,7 +100,7 @@ TS_INLINE void load_rows(const float *rows, const int32_t starts[LANES], int cou
         ilane v[4];
         TS_UNROLL
         for (int l = 0; l < LANES; l++)
-            quads[l] = *(const float_quad *)(rows + 2 * at + starts[l]);
+            quads[l] = *(const loose_quad *)(rows + 2 * at + starts[l]);
         lane_load_run(quads, v);
         z[at] = (struct lane_complex){(lane)v[0], (lane)v[1]};
         z[at + 1] = (struct lane_complex){(lane)v[2], (lane)v[3]};
@@ -116,7 +118,7 @@ TS_INLINE void store_rows(float *rows, const int32_t starts[LANES], int count, b
         lane_transpose_quads(v);
         TS_UNROLL
         for (int l = 0; l < LANES; l++)
-            *(float_quad *)(rows + 2 * at + starts[l]) = (float_quad)lane_quad_at(v[l % 4], l / 4);
+            *(loose_quad *)(rows + 2 * at + starts[l]) = (float_quad)lane_quad_at(v[l % 4], l / 4);
     }
 }
 

@@ -18,14 +18,10 @@
     void name##_gpu(struct device *device, int count, const struct name##_args *args); \
     TS_END_C
 
-#define TS_LAUNCH_ON_CPU(device, name, count, args) \
-    (profile_start((device)->profile), name##_cpu(device, count, args), \
-     profile_stop((device)->profile, #name, (device)->current))
 #ifdef TS_HAVE_CUDA
-#define TS_LAUNCH(device, name, count, args) \
-    ((device)->is_gpu ? name##_gpu(device, count, args) : TS_LAUNCH_ON_CPU(device, name, count, args))
+#define TS_LAUNCH(device, name, count, args) ((device)->is_gpu ? name##_gpu : name##_cpu)(device, count, args)
 #else
-#define TS_LAUNCH(device, name, count, args) TS_LAUNCH_ON_CPU(device, name, count, args)
+#define TS_LAUNCH(device, name, count, args) name##_cpu(device, count, args)
 #endif
 
 #ifdef __CUDACC__

@@ -1,10 +1,10 @@
 #include "device/peer.h"
 
+#include "device/idle.h"
 #include "device/runtime_gpu.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -99,16 +99,6 @@ bool peer_has_arrived(uint64_t *const *flags, int count, uint64_t round)
     return true;
 }
 
-/* Pausing serves the core's other hardware thread, and yielding a rank that has no core of its own. */
-void peer_idle(void)
-{
-#ifdef __x86_64__
-    for (int pause = 0; pause < 32; pause++)
-        __builtin_ia32_pause();
-#endif
-    sched_yield();
-}
-
 void peer_await(struct device *device, uint64_t *const *flags, int count, uint64_t round)
 {
     if (device->is_gpu) {
@@ -116,5 +106,5 @@ void peer_await(struct device *device, uint64_t *const *flags, int count, uint64
         return;
     }
     while (!peer_has_arrived(flags, count, round))
-        peer_idle();
+        idle_briefly(true);
 }

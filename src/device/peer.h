@@ -38,8 +38,7 @@ void peer_deliver(struct device *device, struct delivery *deliveries, int count,
                   uint64_t round);
 void peer_await(struct device *device, uint64_t *const *flags, int count, uint64_t round);
 
-/* CPU only. Between two looks, peer_idle leaves the core to whoever shares it. */
+/* CPU only. */
 bool peer_has_arrived(uint64_t *const *flags, int count, uint64_t round);
-void peer_idle(void);
 
 TS_END_C

@@ -47,7 +47,7 @@ void domain_discard_forces(struct domain *domain)
 void domain_fold_forces(struct domain *domain)
 {
     if (domain->device->threads > 1)
-        TS_LAUNCH_ON_CPU(domain->device, fold_forces, domain->atoms.count, &(struct fold_forces_args){&domain->atoms});
+        fold_forces_cpu(domain->device, domain->atoms.count, &(struct fold_forces_args){&domain->atoms});
 }
 
 /* The root sends each rank its atoms; returns them in a new allocation. */

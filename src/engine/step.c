@@ -2,7 +2,7 @@
    main stream with the update, and pairs and bonded terms run beside it. */
 #include "engine/parts.h"
 
-#include "device/peer.h"
+#include "device/idle.h"
 
 static bool every(int64_t step, int interval)
 {
@@ -262,7 +262,7 @@ static void exchange_as_messages_arrive(const struct step *step)
             interior.index++;
         } else {
             enter(engine, STREAM_MAIN, PHASE_WAITING);
-            peer_idle();
+            idle_briefly(true);
         }
     }
 }
