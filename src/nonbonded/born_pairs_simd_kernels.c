@@ -80,15 +80,16 @@ TS_INLINE void deposit_own(const struct born_pairs_args *a, enum born_pass pass,
     for (int i = 0; i < CLUSTER; i++)
         parts[0][i] = own[i].force.x, parts[1][i] = own[i].force.y, parts[2][i] = own[i].force.z,
         parts[3][i] = own[i].sum;
-    const int live = LANES < CLUSTER ? LANES : CLUSTER, in_team = item % GPU_TEAM;
+    const int live = LANES < CLUSTER ? LANES : CLUSTER;
     for (int first = 0; first < (TS_ON_GPU ? 1 : CLUSTER); first += LANES) {
         struct lane3 force = lane3_zero();
         if (pass != PASS_DESCREEN)
             force = lane3_make(lane_team_sums(parts[0], first), lane_team_sums(parts[1], first),
                                lane_team_sums(parts[2], first));
         lane sum = pass == PASS_CHAIN ? lane_set(0) : lane_team_sums(parts[3], first);
-        if (!TS_ON_GPU || in_team < CLUSTER)
-            deposit(a, pass, first_slot + ilane_count_from(TS_ON_GPU ? in_team : first, live), live, force, sum);
+        const int member = TS_ON_GPU ? item % GPU_TEAM : first;
+        if (member < CLUSTER)
+            deposit(a, pass, first_slot + ilane_count_from(member, live), live, force, sum);
     }
 }
 
