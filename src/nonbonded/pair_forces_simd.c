@@ -129,10 +129,14 @@ TS_INLINE void find_forces(struct workspace *w, struct pair_variant variant, con
 TS_INLINE void find_all_forces(struct workspace *w, struct pair_variant variant, const int32_t *slots,
                                const int32_t *marks, int special, int count)
 {
-    for (int t = 0; t < special; t++)
-        find_forces(w, variant, slots + t * LANES, true, ilane_load(marks + t * LANES), &w->tiles[t]);
-    for (int t = special; t < count; t++)
-        find_forces(w, variant, slots + t * LANES, false, ilane_set(0), &w->tiles[t]);
+    const int32_t pair_bits = (1 << MARK_IMAGE) - 1;
+    for (int t = 0; t < count; t++) {
+        /* In a narrow cell many marks hold only an image, which loading has seen to. */
+        if (t < special && lane_any((ilane_load(marks + t * LANES) & pair_bits) != 0))
+            find_forces(w, variant, slots + t * LANES, true, ilane_load(marks + t * LANES), &w->tiles[t]);
+        else
+            find_forces(w, variant, slots + t * LANES, false, ilane_set(0), &w->tiles[t]);
+    }
 }
 
 #define FINDER_PARAMETERS struct workspace *w, const int32_t *slots, const int32_t *marks, int special, int count
