@@ -80,7 +80,7 @@ TS_INLINE void deposit_own(const struct born_pairs_args *a, enum born_pass pass,
     for (int i = 0; i < CLUSTER; i++)
         parts[0][i] = own[i].force.x, parts[1][i] = own[i].force.y, parts[2][i] = own[i].force.z,
         parts[3][i] = own[i].sum;
-    const int live = LANES < CLUSTER ? LANES : CLUSTER;
+    const int live = int_min(LANES, CLUSTER);
     for (int first = 0; first < (TS_ON_GPU ? 1 : CLUSTER); first += LANES) {
         struct lane3 force = lane3_zero();
         if (pass != PASS_DESCREEN)
