@@ -38,7 +38,7 @@ static bool read_charmm(const struct request *request, struct topology *topology
     return ok;
 }
 
-bool inputs_read_topology(struct inputs *inputs, struct error *error)
+static bool read_topology(struct inputs *inputs, struct error *error)
 {
     const struct force_field_request *field = &inputs->request->force_field;
     struct topology *topology = &inputs->setup.system.topology;
@@ -97,8 +97,8 @@ bool inputs_read(struct inputs *inputs, struct error *error)
 {
     inputs->setup.physics = inputs->request->physics;
     inputs->setup.outputs = inputs->request->outputs;
-    return inputs_read_topology(inputs, error) && inputs_read_start(inputs, error) &&
-           inputs_read_atom_values(inputs, error) && inputs_read_biases(inputs, error) && set_copies(inputs, error);
+    return read_topology(inputs, error) && inputs_read_start(inputs, error) && inputs_read_atom_values(inputs, error) &&
+           inputs_read_biases(inputs, error) && set_copies(inputs, error);
 }
 
 void inputs_clear(struct inputs *inputs)

@@ -18,8 +18,7 @@ void inputs_clear(struct inputs *inputs);
 /* Whether the cell can have the periodic features that are turned on. */
 bool inputs_check_cell(const struct entries *entries, const struct cell *cell, struct error *error);
 
-/* The parts of inputs_read, in its order. */
-bool inputs_read_topology(struct inputs *inputs, struct error *error);
+/* The parts of inputs_read that follow the topology, in its order. */
 bool inputs_read_start(struct inputs *inputs, struct error *error);
 bool inputs_read_atom_values(struct inputs *inputs, struct error *error);
 bool inputs_read_biases(struct inputs *inputs, struct error *error);

@@ -90,7 +90,8 @@ static const int *link_atoms(const struct topology *topology, int link)
                                        : topology->constraints[link - topology->bond_count].atoms;
 }
 
-int *elements_hydrogen_partners(const struct topology *topology)
+/* For each hydrogen, the heavier atom that it is tied to; -1 for every other atom. */
+static int *hydrogen_partners(const struct topology *topology)
 {
     int *partner = TS_NEW(int, topology->atom_count);
     for (int atom = 0; atom < topology->atom_count; atom++)
@@ -144,7 +145,7 @@ void elements_assign(struct topology *topology)
     for (int atom = 0; atom < topology->atom_count; atom++)
         if (atoms[atom].element == 0 && is_hydrogen(&atoms[atom], links[atom]))
             atoms[atom].element = HYDROGEN;
-    int *partner = elements_hydrogen_partners(topology);
+    int *partner = hydrogen_partners(topology);
     double *moved = TS_NEW(double, topology->atom_count);
     for (int atom = 0; atom < topology->atom_count; atom++)
         if (partner[atom] >= 0)

@@ -20,7 +20,3 @@ int element_from_name(const char *atom_name, const char *residue_name);
 /* Sets the element of each atom with mass whose element is 0. Mass that was moved to hydrogens is first given back
    along the bonds and constraints, so these must be there. */
 void elements_assign(struct topology *topology);
-
-/* For each hydrogen, the heavier atom that a bond or constraint ties it to; -1 for every other atom. Release with
-   free(). */
-int *elements_hydrogen_partners(const struct topology *topology);

@@ -1,6 +1,7 @@
 #include "model/groups.h"
 
 #include "base/memory.h"
+#include "model/elements.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -51,7 +52,7 @@ static bool has_mass(const struct topology *topology, const int atoms[2])
 /* Flags the atoms of each oxygen that is bonded to two hydrogens and to nothing else with mass. */
 static bool *find_waters(const struct topology *topology)
 {
-    enum { OXYGEN = 8, NOT_HYDROGEN = 100 };
+    enum { NOT_HYDROGEN = 100 };
     int *neighbours = TS_NEW(int, topology->atom_count);
     bool *water = TS_NEW(bool, topology->atom_count);
     for (int pass = 0; pass < 2; pass++)

@@ -1,4 +1,4 @@
-/* Heavier hydrogens vibrate more slowly, and so allow longer steps. */
+/* Heavier hydrogens vibrate more slowly, and so allow longer steps (Hopkins et al. 2015). */
 #pragma once
 
 #include "base/error.h"

@@ -1,7 +1,7 @@
 /* Exclusions, elements and hydrogen masses. */
 #include "base/memory.h"
 #include "model/elements.h"
-#include "model/repartition.h"
+#include "model/hydrogen_mass.h"
 #include "structure/fixtures.h"
 
 #include <stdio.h>
@@ -80,7 +80,11 @@ static void elements_survive_repartitioning(void **state)
     for (int i = 0; i < TS_COUNT(masses); i++) {
         struct topology topology = mixture();
         struct error error;
-        assert_ok(repartition_hydrogen_mass(&topology, masses[i], true, &error), &error);
+        int count = 0;
+        assert_ok(hydrogen_mass_repartition(&topology, masses[i], &count, &error), &error);
+        /* Other programs may repartition water too. */
+        topology.atoms[7].mass -= 2 * (masses[i] - topology.atoms[8].mass);
+        topology.atoms[8].mass = topology.atoms[9].mass = masses[i];
         for (int atom = 0; atom < topology.atom_count; atom++)
             topology.atoms[atom].element = 0;
         elements_assign(&topology);
@@ -94,13 +98,15 @@ static void repartitioning_keeps_the_mass_and_spares_water(void **state)
 {
     struct topology topology = mixture();
     struct error error;
-    assert_refused(repartition_hydrogen_mass(&topology, 5, false, &error), &error, "CA (atom 0)");
+    int count = 0;
     for (int call = 0; call < 2; call++) {
-        assert_ok(repartition_hydrogen_mass(&topology, 3.024, false, &error), &error);
+        assert_ok(hydrogen_mass_repartition(&topology, 3.024, &count, &error), &error);
+        assert_int_equal(count, 5);
         assert_near(topology.atoms[0].mass, 12.011 - 3 * 2.016, 1e-14);
         assert_near(topology.atoms[5].mass, 3.024, 0);
         assert_near(topology.atoms[8].mass, 1.008, 0);
     }
+    assert_refused(hydrogen_mass_repartition(&topology, 5, &count, &error), &error, "CA (atom 0)");
     topology_clear(&topology);
 }
 
