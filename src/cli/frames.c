@@ -2,6 +2,7 @@
 
 #include "base/progress.h"
 #include "io/structure/structure.h"
+#include "io/trajectory/h5md_contents.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -59,22 +60,34 @@ void frames_close(struct frames *frames)
     frame_clear(&frames->start);
 }
 
+static bool holds_h5md(const char *path)
+{
+    struct h5md_contents contents;
+    bool found = h5md_contents_open(&contents, path, &(struct error){""});
+    h5md_contents_close(&contents);
+    return found;
+}
+
+/* In `-o *.h5`, the first trajectory lands in the place of the output. */
+static bool may_replace(const struct invocation *invocation, const char *path, struct error *error)
+{
+    struct stat output, input;
+    if (stat(path, &output) != 0)
+        return true;
+    for (int i = 0; i < invocation->operand_count; i++)
+        if (stat(invocation->operands[i], &input) == 0 && input.st_dev == output.st_dev &&
+            input.st_ino == output.st_ino)
+            return error_set(error, "-o %s would replace an input; choose another name", path);
+    return trajectory_format_of(path) != TRAJECTORY_H5MD || !holds_h5md(path) ||
+           error_set(error, "-o %s would replace a trajectory; choose another name", path);
+}
+
 const char *frames_output_path(const struct invocation *invocation, struct error *error)
 {
     const char *path = option_text(invocation, "-o");
-    if (!path) {
+    if (!path)
         error_set(error, "name the file to write with -o");
-        return NULL;
-    }
-    struct stat output, input;
-    bool exists = stat(path, &output) == 0;
-    for (int i = 0; exists && i < invocation->operand_count; i++)
-        if (stat(invocation->operands[i], &input) == 0 && input.st_dev == output.st_dev &&
-            input.st_ino == output.st_ino) {
-            error_set(error, "-o %s would replace an input; choose another name", path);
-            return NULL;
-        }
-    return path;
+    return path && may_replace(invocation, path, error) ? path : NULL;
 }
 
 struct analysis_setup frames_setup(const struct frames *frames, const struct invocation *invocation)

@@ -27,7 +27,7 @@ struct frames {
 bool frames_open(struct frames *frames, const struct invocation *invocation, struct error *error);
 void frames_close(struct frames *frames);
 
-/* The value of -o. NULL if there is none, or if it names one of the inputs. */
+/* The value of -o. NULL if there is none, or if it names an input or an H5MD file. */
 const char *frames_output_path(const struct invocation *invocation, struct error *error);
 
 struct analysis_setup frames_setup(const struct frames *frames, const struct invocation *invocation);

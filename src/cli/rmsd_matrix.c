@@ -1,16 +1,25 @@
 #include "analysis/kinds.h"
 #include "analysis/rmsd/streamed_matrix.h"
 #include "cli/frames.h"
+#include "io/safe_file.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+
+/* A new file may have any name, but in `-o *.dcd` the first trajectory must survive. */
+static bool may_hold_matrix(const char *path, struct error *error)
+{
+    return !file_exists(path) || trajectory_format_of(path) == TRAJECTORY_H5MD ||
+           error_set(error, "-o %s would replace a file that does not end in .h5; choose another name", path);
+}
 
 static int run(const struct invocation *invocation, struct error *error)
 {
     struct frames frames = {0};
     double gigabytes = 4;
     const char *path = frames_output_path(invocation, error);
-    bool ok = path && option_real(invocation, "--memory", 1e-6, 1e6, &gigabytes, error) &&
+    bool ok = path && may_hold_matrix(path, error) &&
+              option_real(invocation, "--memory", 1e-6, 1e6, &gigabytes, error) &&
               frames_open(&frames, invocation, error);
     struct analysis_setup setup = frames_setup(&frames, invocation);
     struct matrix_account account;

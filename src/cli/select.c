@@ -22,6 +22,8 @@ static bool print_selection(const struct invocation *invocation, struct frames *
     struct invocation files = *invocation;
     files.operands++;
     files.operand_count--;
+    if (files.operand_count == 0 && option_text(invocation, "--frame"))
+        return error_set(error, "--frame needs a trajectory after the selection");
     if (files.operand_count == 0 && !open_topology_alone(frames, option_text(invocation, "--top"), error))
         return false;
     if (files.operand_count > 0 && !frames_open(frames, &files, error))

@@ -120,6 +120,16 @@ class AnalysisCommands(CommandTest):
         self.assertEqual(found[1:], found[:-1])
         self.assertEqual(self.tessera("select", "--top", PDB, "x > 1000"), "")
 
+    def test_a_result_replaces_only_a_result(self):
+        for name, command in (("a.dcd", "rmsd-matrix"), ("a.h5", "rmsd-matrix"), ("a.h5", "potential")):
+            self.tessera("convert", "-o", "made" + name.replace(".h5", ".h5md"), *self.frames)
+            before = next(Path().glob("made*")).rename(name).read_bytes()
+            self.assert_refused("would replace a", command, "--top", PSF, "-o", name, *self.frames)
+            self.assertEqual(Path(name).read_bytes(), before)
+        for count in (2, 3):
+            self.tessera("rmsd-matrix", "-o", "matrix.h5", *self.frames[:count])
+            self.assertEqual(largest_dataset("matrix.h5").shape, (count, count))
+
     def test_mistakes_are_named(self):
         dry = SYSTEMS / "dry.pdb.gz"
         self.assert_refused("has 89 atoms", "rmsd", "--top", dry, "0.coor")
@@ -129,6 +139,7 @@ class AnalysisCommands(CommandTest):
         self.assert_refused("would replace an input", "rmsd-matrix", "-o", "./0.coor", "0.coor")
         self.assert_refused("has a charge", "potential", "-o", "out.dx", PDB)
         self.assert_refused("--parameters", "ligand-map", "--top", PSF, "--probe", "xenon", "-o", "out.dx", PDB)
+        self.assert_refused("needs a trajectory", "select", "--top", PDB, "--frame", 3, "all")
         self.assert_refused("needs quotes", "select", "--top", PSF, "name", "CA")
         self.assertEqual(list(Path().glob("out*")), [])
 
