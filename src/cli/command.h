@@ -12,7 +12,7 @@ struct command_option {
     const char *help;
 };
 
-/* A parsed command line. --device, --threads and --help are common to all commands and handled by main. */
+/* A parsed command line. --device, --gpus, --threads and --help are common to all commands and handled by main. */
 struct invocation {
     struct comm *comm;
     struct device *device;

@@ -53,7 +53,7 @@ static const struct command_option options[] = {
 
 const struct command ligand_map_command = {
     .name = "ligand-map",
-    .usage = "--top FILE [--parameters FILE...] --probe PROBE -o OUT.dx [options] TRAJ...",
+    .usage = "[--top FILE] [--parameters FILE...] --probe PROBE -o OUT.dx [options] TRAJ...",
     .summary = "Map the free energy of a small ligand, in kT, by implicit ligand sampling",
     .example = "tessera ligand-map --top mb.psf --parameters par.prm --probe oxygen --fit \"name CA\" -o o2.dx run.dcd",
     .options = options,

@@ -11,22 +11,9 @@
 /* Each X(name) stands for the `const struct command name_command` that cli/name.c defines. */
 // clang-format off
 #define COMMANDS(X) \
-    /* Simulation */ \
-    X(run) \
-    X(check) \
-    X(keywords) \
-    \
-    /* Analysis */ \
-    X(rmsd) X(rmsd_matrix) X(rdf) X(potential) X(ligand_map) X(select) \
-    \
-    /* Orbitals */ \
-    X(orbital) \
-    \
-    /* Files */ \
-    X(convert) X(info) X(report) \
-    \
-    /* The machine */ \
-    X(devices)
+    X(run) X(check) X(keywords) \
+    X(rmsd) X(rmsd_matrix) X(rdf) X(potential) X(ligand_map) X(select) X(orbital) \
+    X(convert) X(info) X(report) X(devices)
 // clang-format on
 
 #define DECLARE(name) extern const struct command name##_command;
@@ -95,6 +82,10 @@ static int dispatch(struct comm *comm, char **words, int word_count, struct erro
     } pages[] = {{"--help", manual_print_overview}, {"-h", manual_print_overview},
                  {"help", manual_print_overview},   {"--version", manual_print_version},
                  {"--man", manual_print_man_page},  {"--completion", manual_print_completion}};
+    if (word_count > 1 && !strcmp(words[0], "help")) {
+        const struct command *topic = find_command(words[1], error);
+        return topic ? invoke(comm, topic, (char *[]){"--help"}, 1, error) : EXIT_FAILURE;
+    }
     for (int i = 0; i < TS_COUNT(pages); i++)
         if (word_count == 0 || !strcmp(words[0], pages[i].word)) {
             if (comm_rank(comm) == ROOT)

@@ -70,6 +70,9 @@ void manual_print_man_page(const struct command *const *commands)
         print_roff((*commands)->example);
     }
     puts(".SH EXIT STATUS\n0 for success, 1 after an error, 75 for a run that was stopped and can be resumed.");
+    puts(
+        ".SH FILES\nUnder the prefix of the installation, share/doc/tessera holds the manual, and share/tessera/inputs "
+        "the example decks. Copy those before running them.");
 }
 
 static void print_option_names(const struct command_option *option)

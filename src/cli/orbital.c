@@ -9,17 +9,17 @@
 #include <stdlib.h>
 
 static const struct command_option options[] = {
-    {"--orbital", "WHICH", "a number from 1 in the file's order, homo, lumo, homo-2, lumo+1, ..."},
-    {"--spin", "alpha|beta", "whose orbital (default alpha)"},
-    {"--signed-density", NULL, "the orbital's square, with the sign of its amplitude"},
-    {"--density", NULL, "the density of all electrons"},
-    {"--spin-density", NULL, "the density of alpha less that of beta electrons"},
-    {"--points", "FILE", "print the value at each x y z (Å) of this file"},
-    {"-o", "OUT", "write a grid: .cube, .dx or .h5"},
-    {"--spacing", "H", "between grid points, in Å (default 0.1)"},
-    {"--padding", "D", "how far the grid reaches beyond the atoms, in Å (default 3)"},
-    {"--repeat", "N", "compute the grid N times and print the shortest time in kernels"},
-    {NULL, NULL, NULL},
+    {"--orbital", "WHICH", "A number from 1 in the file's order, homo, lumo, homo-2, lumo+1, ..."},
+    {"--spin", "alpha|beta", "Whose orbital (default: alpha)"},
+    {"--signed-density", NULL, "The orbital's square, with the sign of its amplitude"},
+    {"--density", NULL, "The density of all electrons"},
+    {"--spin-density", NULL, "The density of alpha less that of beta electrons"},
+    {"--points", "FILE", "Print the value at each x y z (Å) of this file"},
+    {"-o", "OUT", "Write a grid: .cube, .dx or .h5"},
+    {"--spacing", "H", "The distance between grid points, in Å (default: 0.1)"},
+    {"--padding", "D", "How far the grid reaches beyond the atoms, in Å (default: 3)"},
+    {"--repeat", "N", "Compute the grid N times and print the shortest time in kernels"},
+    {0},
 };
 
 struct job {

@@ -42,7 +42,7 @@ static const struct command_option options[] = {
 
 const struct command potential_command = {
     .name = "potential",
-    .usage = "--top FILE (--points FILE | -o OUT.dx) [options] TRAJ...",
+    .usage = "(--points FILE | -o OUT.dx) [options] TRAJ...",
     .summary = "Compute the Coulomb potential in kcal/mol/e, averaged over frames",
     .example = "tessera potential --top protein.psf --select protein --fit \"name CA\" -o potential.dx run.dcd",
     .options = options,

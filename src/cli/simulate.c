@@ -35,7 +35,11 @@ static bool evaluate(const struct invocation *invocation, struct run *run, bool 
 
 int simulate(const struct invocation *invocation, const struct run_options *options, struct error *error)
 {
-    if (invocation->operand_count != 1) {
+    if (invocation->operand_count == 0) {
+        error_set(error, "name the deck, such as inputs/dhfr/quickstart.namd");
+        return EXIT_FAILURE;
+    }
+    if (invocation->operand_count > 1) {
         error_set(error, "name one deck, not %d; quote a path that has blanks", invocation->operand_count);
         return EXIT_FAILURE;
     }

@@ -181,8 +181,7 @@ bool check_verdict(struct run *run, struct error *error)
         return error_set(error, "the deck ends without starting a simulation, so there is nothing to check");
     if (!run->examination.structure_done && !check_structure(run, false, error))
         return false;
-    printf("Info: The first of %d ranks needs %.0f MB of host memory", comm_size(run->team.comm),
-           timing_peak_megabytes());
+    printf("Info: Rank 0 of %d needs %.0f MB of host memory", comm_size(run->team.comm), timing_peak_megabytes());
     if (run->team.device->is_gpu)
         printf(" and at most %.0f MB of GPU memory", (double)run->team.device->bytes_allocated / (1 << 20));
     int problems = run->examination.problems, warnings = run->examination.warnings;

@@ -11,6 +11,7 @@ class CommandLine(DeckTest):
         self.assertLessEqual({"run", "check", "devices"}, set(names))
         for name in names:
             self.assertRegex(self.succeed(name, "--help"), rf"(?s)Usage: tessera {name}.*Example:.*tessera {name}")
+        self.assertEqual(self.succeed("help", "rdf"), self.succeed("rdf", "--help"))
 
     def test_version(self):
         self.assertRegex(self.succeed("--version"), r"(?s)^tessera \d+\.\d+.*MPI.*HDF5")
@@ -23,6 +24,7 @@ class CommandLine(DeckTest):
         self.fail_with(["run", "deck", "--device", "tpu"], "give auto, cpu or gpu")
         self.fail_with(["run", "deck", "--gpus", "0,"], "--gpus `0,`")
         self.fail_with(["run", "deck", "--max-time", "1:30"], "such as 1:30:00")
+        self.fail_with(["run"], "name the deck")
         self.fail_with(["run", "my", "deck"], "name one deck")
         self.fail_with(["deck.namd", "+replicas", "4"], "does not have replicas")
 
