@@ -33,7 +33,8 @@ def write_run(path):
         file["parameters"].attrs["deck"] = f"# </pre></script>{MARKUP}\nrun 100\n"
         file["parameters/atoms"].attrs["system_mass"] = 6022.1408
         columns = [-7000 + 0.002 * time, 300 + np.sin(time), 1e4 + 0 * time, 50 + np.cos(time / 40), 0 * time]
-        add_series(file, "thermo/energies", np.transpose(columns), columns="TOTAL TEMP VOLUME BOND MISC")
+        columns.append(columns[0] + np.sin(time / 300))
+        add_series(file, "thermo/energies", np.transpose(columns), columns="TOTAL3 TEMP VOLUME BOND MISC TOTAL")
         add_series(file, "thermo/speed", [np.nan, 100, 300], "ns/day")
         add_series(file, f"analysis/{MARKUP}", [1, np.nan, 3], unit='</script>\\"' + MARKUP, kind=MARKUP)
         add_series(file, "analysis/pairs", [0 * r, 1 + np.sin(2 * r) / r], kind="rdf")["r"] = r

@@ -92,9 +92,10 @@ static void draw_density(const struct energies *energies, double mass)
     free(density);
 }
 
+/* TOTAL3 is the energy that the integrator conserves best. */
 static void draw_drift(const struct energies *energies)
 {
-    struct numbers total = column(energies, "TOTAL"), times = second_half(energies, sample_times(&energies->sample));
+    struct numbers total = column(energies, "TOTAL3"), times = second_half(energies, sample_times(&energies->sample));
     double spread = covariance(times, times);
     if (!total.values || !(spread > 0))
         return;
@@ -107,7 +108,7 @@ static void draw_drift(const struct energies *energies)
     }
     char *caption = memory_format("Second half: %.3g kcal/mol/ns; an error only without thermostat and barostat",
                                   slope * PS_PER_NS);
-    struct curve curves[] = {{"TOTAL - mean", {points, total.count, 2}}, {"Fit", {points + 1, total.count, 2}}};
+    struct curve curves[] = {{"TOTAL3 - mean", {points, total.count, 2}}, {"Fit", {points + 1, total.count, 2}}};
     figure_curves(energies->page, &(struct labels){"Energy drift", caption, TIME_LABEL, "kcal/mol", NULL}, times,
                   curves, TS_COUNT(curves));
     free(caption);
