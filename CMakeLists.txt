@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.24)
 project(tessera VERSION 0.1.0 LANGUAGES C)
 
 option(TESSERA_CUDA "Use CUDA if nvcc is found" ON)
+option(TESSERA_TESTS "Build the tests, which need cmocka and Python" ON)
 option(TESSERA_WERROR "Treat compiler warnings as errors" OFF)
 option(TESSERA_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
 
@@ -19,5 +20,7 @@ add_executable(tessera ${cli_sources})
 target_link_libraries(tessera PRIVATE tessera_core)
 include(cmake/install.cmake)
 
-enable_testing()
-add_subdirectory(tests)
+if(TESSERA_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

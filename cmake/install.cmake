@@ -37,7 +37,9 @@ tessera_install_printed(--completion tessera ${CMAKE_INSTALL_DATADIR}/bash-compl
 install(DIRECTORY inputs DESTINATION ${CMAKE_INSTALL_DATADIR}/tessera
     FILES_MATCHING REGEX "\\.(namd|tcl|colvars|str|prm|txt|gz|md)$")
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
-install(FILES README.md LICENSE CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
+install(FILES README.md LICENSE CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
+# The manual links to the examples' page, as it lies in a checkout.
+install(FILES inputs/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR}/inputs)
 
 set(CPACK_GENERATOR TGZ DEB)
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Molecular dynamics on GPUs and CPUs, from NAMD decks")
@@ -46,5 +48,8 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "openmpi-bin, xtb")
+# dpkg-shlibdeps cannot see the libraries that are opened when first needed, nor Open MPI's programs.
+string(REPLACE ".so." "" netcdf_package ${netcdf_name})
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libopenblas0, ${netcdf_package}, openmpi-bin")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS xtb)
 include(CPack)

@@ -1,25 +1,92 @@
-"""An installed tessera runs its installed example, and brings its man page and completion."""
+"""However tessera is installed, it runs its example outside the checkout, and brings its manual and completion."""
 
 import os
+import re
 import shutil
 import subprocess
+import unittest
+from pathlib import Path
 
-from harness import DeckTest, energies, main, options
+from harness import SOURCE, DeckTest, energies, main, options
+
+BUILD = options.program.parent
+CMAKE = Path(os.environ["CMAKE_COMMAND"])
 
 
-class Installed(DeckTest):
-    def test_outside_the_checkout(self):
-        prefix = self.folder / "prefix"
-        install = [os.environ["CMAKE_COMMAND"], "--install", options.program.parent, "--prefix", prefix]
-        subprocess.run(install, check=True, capture_output=True)
+def call(*words):
+    done = subprocess.run(words, capture_output=True, encoding="utf-8", errors="replace", check=False)
+    assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-2000:]
+    return done.stdout
+
+
+class InstallTest(DeckTest):
+    def check_prefix(self, prefix):
         options.program = prefix / "bin/tessera"
         shutil.copytree(prefix / "share/tessera/inputs/dhfr", self.folder / "dhfr")
         self.assertEqual(energies(self.succeed("run", "dhfr/quickstart.namd", "--max-steps", "0"))["TS"], [0])
         self.assertIn(r"\-\-max\-steps N", (prefix / "share/man/man1/tessera.1").read_text(encoding="utf-8"))
         script = """source "$0"; COMP_WORDS=(tessera run --max-); COMP_CWORD=2; _tessera tessera --max- run
             echo "${COMPREPLY[@]}" """
-        offered = subprocess.check_output(["bash", "-c", script, prefix / "share/bash-completion/completions/tessera"])
-        self.assertEqual(offered, b"--max-steps --max-time\n")
+        offered = call("bash", "-c", script, prefix / "share/bash-completion/completions/tessera")
+        self.assertEqual(offered, "--max-steps --max-time\n")
+
+    def check_links(self, page):
+        for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+            text = (page.parent / (target or page.name)).read_text(encoding="utf-8")
+            headings = [re.sub(r"[^\w -]", "", title.lower()) for title in re.findall(r"(?m)^#+ (.*)", text)]
+            self.assertIn(anchor, ["", *(title.replace(" ", "-") for title in headings)], f"{page.name}: {target}")
+
+
+class Installed(InstallTest):
+    def pack(self, generator):
+        call(CMAKE.with_name("cpack"), "--config", BUILD / "CPackConfig.cmake", "-G", generator, "-B", self.folder)
+        return next(path for path in self.folder.glob("tessera*") if path.is_file())
+
+    def test_cmake_install(self):
+        call(CMAKE, "--install", BUILD, "--prefix", self.folder / "prefix")
+        self.check_prefix(self.folder / "prefix")
+        pages = list((self.folder / "prefix/share/doc").rglob("*.md"))
+        self.assertGreater(len(pages), 10)
+        for page in pages:
+            self.check_links(page)
+
+    def test_tarball(self):
+        tarball = self.pack("TGZ")
+        call("tar", "-xf", tarball, "-C", self.folder)
+        self.check_prefix(self.folder / tarball.name.removesuffix(".tar.gz"))
+
+    @unittest.skipUnless(shutil.which("dpkg-shlibdeps"), "needs Debian's tools")
+    def test_debian_package(self):
+        package = self.pack("DEB")
+        for library in ("libc6", "libopenblas", "libnetcdf"):
+            self.assertIn(library, call("dpkg-deb", "--field", package, "Depends"))
+        call("dpkg-deb", "--extract", package, self.folder / "root")
+        self.check_prefix(self.folder / "root/usr")
+
+
+class FromGitUrl(InstallTest):
+    def test_the_last_commit(self):
+        """Without CUDA and unoptimised, to keep the build short."""
+        if "commit: unknown" in self.succeed("--version"):
+            self.skipTest("needs a git checkout")
+        clone, prefix = self.folder / "clone", self.folder / "prefix"
+        call("git", "clone", "--depth=1", SOURCE.as_uri(), clone)
+        commit = call("git", "-C", clone, "rev-parse", "--short", "HEAD")
+        call(
+            CMAKE,
+            "-S",
+            clone,
+            "-B",
+            clone / "build",
+            "-DTESSERA_TESTS=OFF",
+            "-DTESSERA_CUDA=OFF",
+            "-DCMAKE_BUILD_TYPE=None",
+        )
+        call(CMAKE, "--build", clone / "build", "--parallel", str(len(os.sched_getaffinity(0))))
+        call(CMAKE, "--install", clone / "build", "--prefix", prefix)
+        shutil.rmtree(clone)
+        self.check_prefix(prefix)
+        self.assertIn(f"commit: {commit}", self.succeed("--version"))
 
 
 main()
