@@ -1,6 +1,7 @@
 #include "io/report/report.h"
 #include "base/memory.h"
 #include "cli/command.h"
+#include "io/output_file.h"
 #include "io/safe_file.h"
 #include "io/trajectory/trajectory.h"
 
@@ -23,13 +24,12 @@ static char *page_path(const struct invocation *invocation)
 static bool write_page(const char *path, const struct h5md_contents *contents, const char *title, struct error *error)
 {
     char *draft = file_draft_name(path);
-    FILE *page = fopen(draft, "w");
+    FILE *page = output_file_create(draft, error);
     free(draft);
     if (!page)
-        return file_failure("write", path, error);
-    bool ok = report_write(page, contents, title, error) && (!ferror(page) || file_failure("write", path, error));
-    if (fclose(page) && ok)
-        ok = file_failure("write", path, error);
+        return false;
+    bool ok = report_write(page, contents, title, error);
+    ok = output_file_close(page, path, ok ? error : &(struct error){""}) && ok;
     if (ok && file_publish(path, NULL, error))
         return true;
     file_discard_draft(path);

@@ -87,7 +87,7 @@ static double measure_rmsd(const struct inputs *inputs, const struct bias *bias)
         squares += members[i].weight * (dvec3_dot(x, x) + dvec3_dot(y, y));
     }
     free(whole);
-    return sqrt(fmax(0, squares - 2 * qcp_overlap(&products, squares)) / total);
+    return qcp_rmsd(qcp_overlap(&products, squares), squares, total);
 }
 
 /* The marked atoms that share the beta value of `first`. Their marks are taken off. */

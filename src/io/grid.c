@@ -1,11 +1,10 @@
 #include "io/grid.h"
 
 #include "base/atomic_units.h"
-#include "base/memory.h"
+#include "io/hdf5_scope.h"
+#include "io/output_file.h"
+#include "io/safe_file.h"
 
-#include <errno.h>
-#include <hdf5.h>
-#include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -54,9 +53,9 @@ bool grid_check_path(const char *path, struct error *error)
 {
     if (format_of(path) == GRID_UNKNOWN)
         return error_set(error, "%s: the name of a grid file must end in .cube, .dx or .h5", path);
-    char *copy = memory_format("%s", path);
-    bool ok = access(dirname(copy), W_OK) == 0 || error_set(error, "cannot write %s: %s", path, strerror(errno));
-    free(copy);
+    char *folder = file_folder(path);
+    bool ok = access(folder, W_OK) == 0 || file_failure("write", path, error);
+    free(folder);
     return ok;
 }
 
@@ -162,72 +161,52 @@ static void write_dx(FILE *file, const struct grid *grid, const struct grid_note
           file);
 }
 
-static bool write_text(const char *path, enum grid_format format, const struct grid *grid,
-                       const struct grid_notes *notes)
+static bool write_text(const char *draft, const char *path, const struct grid *grid, const struct grid_notes *notes,
+                       struct error *error)
 {
-    FILE *file = fopen(path, "w");
+    FILE *file = output_file_create(draft, error);
     if (!file)
         return false;
-    (format == GRID_CUBE ? write_cube : write_dx)(file, grid, notes);
-    bool ok = !ferror(file);
-    return fclose(file) == 0 && ok;
+    (format_of(path) == GRID_CUBE ? write_cube : write_dx)(file, grid, notes);
+    return output_file_close(file, path, error);
 }
 
-static bool write_attribute(hid_t object, const char *name, const char *text)
+static void add_lengths(struct hdf5_scope *scope, hid_t file, const char *name, int rank, const hsize_t *shape,
+                        const struct dvec3 *lengths)
 {
-    hid_t type = H5Tcopy(H5T_C_S1), space = H5Screate(H5S_SCALAR);
-    H5Tset_size(type, H5T_VARIABLE);
-    H5Tset_cset(type, H5T_CSET_UTF8);
-    hid_t attribute = H5Acreate2(object, name, type, space, H5P_DEFAULT, H5P_DEFAULT);
-    bool ok = H5Awrite(attribute, type, (const void *)&text) >= 0;
-    H5Aclose(attribute);
-    H5Sclose(space);
-    H5Tclose(type);
-    return ok;
+    hdf5_add_text(scope, hdf5_add_dataset(scope, file, name, H5T_NATIVE_DOUBLE, rank, shape, lengths), "unit",
+                  "Angstrom");
 }
 
-static bool write_dataset(hid_t file, const char *name, hid_t type, int rank, const hsize_t *shape, const void *data,
-                          const char *unit)
+static bool write_hdf5(const char *draft, const char *path, const struct grid *grid, const struct grid_notes *notes,
+                       struct error *error)
 {
-    hid_t space = H5Screate_simple(rank, shape, NULL);
-    hid_t set = H5Dcreate2(file, name, type, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
-    bool ok = H5Dwrite(set, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, data) >= 0;
-    ok = ok && (!unit || write_attribute(set, "unit", unit));
-    ok = H5Dclose(set) >= 0 && ok;
-    H5Sclose(space);
-    return ok;
-}
-
-static bool write_hdf5(const char *path, const struct grid *grid, const struct grid_notes *notes)
-{
-    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
-    hid_t file = H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT);
-    if (file < 0)
-        return false;
     const hsize_t shape[3] = {grid->size[0], grid->size[1], grid->size[2]};
     const hsize_t axes[2] = {3, 3}, atoms[2] = {notes->atom_count, 3};
-    bool ok = write_attribute(file, "title", notes->title) &&
-              write_dataset(file, "values", H5T_NATIVE_FLOAT, 3, shape, grid->values, notes->unit) &&
-              write_dataset(file, "origin", H5T_NATIVE_DOUBLE, 1, axes, &grid->origin, "Angstrom") &&
-              write_dataset(file, "steps", H5T_NATIVE_DOUBLE, 2, axes, grid->step, "Angstrom");
-    if (ok && notes->atom_count > 0)
-        ok = write_dataset(file, "elements", H5T_NATIVE_INT, 1, atoms, notes->elements, NULL) &&
-             write_dataset(file, "positions", H5T_NATIVE_DOUBLE, 2, atoms, notes->positions, "Angstrom");
-    return H5Fclose(file) >= 0 && ok;
+    struct hdf5_scope scope = hdf5_begin();
+    hid_t file = hdf5_keep(&scope, H5Fcreate(draft, H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT));
+    hid_t values = hdf5_add_dataset(&scope, file, "values", H5T_NATIVE_FLOAT, 3, shape, grid->values);
+    hdf5_add_text(&scope, values, "unit", notes->unit);
+    hdf5_add_text(&scope, file, "title", notes->title);
+    add_lengths(&scope, file, "origin", 1, axes, &grid->origin);
+    add_lengths(&scope, file, "steps", 2, axes, grid->step);
+    if (notes->atom_count > 0) {
+        hdf5_add_dataset(&scope, file, "elements", H5T_NATIVE_INT, 1, atoms, notes->elements);
+        add_lengths(&scope, file, "positions", 2, atoms, notes->positions);
+    }
+    return hdf5_end(&scope, error) || error_prefix(error, "cannot write %s: ", path);
 }
 
+/* A grid can be computed again, so it does not wait for the disk as file_publish would. */
 bool grid_write(const char *path, const struct grid *grid, const struct grid_notes *notes, struct error *error)
 {
     if (!grid_check_path(path, error))
         return false;
-    char *partial = memory_format("%s.%d.partial", path, (int)getpid());
-    enum grid_format format = format_of(path);
-    bool ok = format == GRID_HDF5 ? write_hdf5(partial, grid, notes) : write_text(partial, format, grid, notes);
-    ok = ok && rename(partial, path) == 0;
-    if (!ok) {
-        error_set(error, "cannot write %s: %s", path, strerror(errno));
-        remove(partial);
-    }
-    free(partial);
+    char *draft = file_draft_name(path);
+    bool ok = (format_of(path) == GRID_HDF5 ? write_hdf5 : write_text)(draft, path, grid, notes, error) &&
+              (rename(draft, path) == 0 || file_failure("write", path, error));
+    if (!ok)
+        file_discard_draft(path);
+    free(draft);
     return ok;
 }
