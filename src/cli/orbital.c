@@ -2,7 +2,7 @@
 #include "analysis/orbital/evaluate.h"
 #include "base/atomic_units.h"
 #include "base/memory.h"
-#include "cli/command.h"
+#include "cli/frames.h"
 #include "io/wavefunction/read.h"
 
 #include <stdio.h>
@@ -52,7 +52,8 @@ static bool check_options(const struct invocation *invocation, struct error *err
         return error_set(error, "give either --points FILE or -o OUT.cube");
     if (points && (given(invocation, "--spacing") || given(invocation, "--padding") || given(invocation, "--repeat")))
         return error_set(error, "--spacing, --padding and --repeat go with -o, not with --points");
-    return points || comm_rank(invocation->comm) != ROOT || grid_check_path(option_text(invocation, "-o"), error);
+    return points || comm_rank(invocation->comm) != ROOT ||
+           (frames_output_path(invocation, error) && grid_check_path(option_text(invocation, "-o"), error));
 }
 
 static bool choose_field(struct job *job, struct error *error)

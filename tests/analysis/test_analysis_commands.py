@@ -126,6 +126,8 @@ class AnalysisCommands(CommandTest):
             before = next(Path().glob("made*")).rename(name).read_bytes()
             self.assert_refused("would replace a", command, "--top", PSF, "-o", name, *self.frames)
             self.assertEqual(Path(name).read_bytes(), before)
+        wavefunction = Path(__file__).parents[1] / "orbital/data/spherical.molden"
+        self.assert_refused("would replace a trajectory", "orbital", wavefunction, "--density", "-o", "a.h5")
         for count in (2, 3):
             self.tessera("rmsd-matrix", "-o", "matrix.h5", *self.frames[:count])
             self.assertEqual(largest_dataset("matrix.h5").shape, (count, count))
