@@ -51,5 +51,5 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # dpkg-shlibdeps cannot see the libraries that are opened when first needed, nor Open MPI's programs.
 string(REPLACE ".so." "" netcdf_package ${netcdf_name})
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libopenblas0, ${netcdf_package}, openmpi-bin")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS xtb)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS libxtb6)
 include(CPack)
