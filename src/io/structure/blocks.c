@@ -80,17 +80,22 @@ struct block_entry *blocks_take(struct block_entry *block, const char *keyword)
     return NULL;
 }
 
+static const char *value_text(const struct block_entry *entry)
+{
+    return entry->value ? entry->value : "{}";
+}
+
 struct block_entry *blocks_take_value(struct block_entry *block, const char *keyword)
 {
     struct block_entry *entry = blocks_take(block, keyword);
     if (!entry || entry->value)
         return entry;
     size_t size = 1;
-    for (const struct block_entry *line = entry->entries; line < entry->entries + entry->entry_count; line++)
-        size += strlen(line->keyword) + strlen(line->value ? line->value : "{}") + 2;
+    for (int i = 0; i < entry->entry_count; i++)
+        size += strlen(entry->entries[i].keyword) + strlen(value_text(&entry->entries[i])) + 2;
     char *end = entry->joined = TS_NEW(char, size);
-    for (const struct block_entry *line = entry->entries; line < entry->entries + entry->entry_count; line++)
-        end += sprintf(end, "%s %s ", line->keyword, line->value ? line->value : "{}");
+    for (int i = 0; i < entry->entry_count; i++)
+        end += sprintf(end, "%s %s ", entry->entries[i].keyword, value_text(&entry->entries[i]));
     entry->value = text_trim(entry->joined);
     return entry;
 }
