@@ -207,12 +207,6 @@ TS_INLINE void lane_load_run(const void *rows, ilane fields[4])
     lane_load_listed(rows, ramp, fields);
 }
 
-TS_INLINE void lane_store_run(void *rows, int live, bool add, const ilane fields[4])
-{
-    const int32_t ramp[LANES] = EACH_QUAD(0, 1, 2, 3);
-    lane_store_listed(rows, ramp, live, add, fields);
-}
-
 TS_INLINE void lane_load_fields(const void *rows, ilane index, ilane *x, ilane *y, ilane *z, ilane *w)
 {
     int32_t listed[LANES];

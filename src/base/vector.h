@@ -15,16 +15,6 @@ TS_INLINE struct vec3 vec3_make(float x, float y, float z)
     return v;
 }
 
-TS_INLINE float vec3_at(struct vec3 a, int axis)
-{
-    return axis == 0 ? a.x : axis == 1 ? a.y : a.z;
-}
-
-TS_INLINE struct vec3 vec3_add(struct vec3 a, struct vec3 b)
-{
-    return vec3_make(a.x + b.x, a.y + b.y, a.z + b.z);
-}
-
 TS_INLINE struct vec3 vec3_sub(struct vec3 a, struct vec3 b)
 {
     return vec3_make(a.x - b.x, a.y - b.y, a.z - b.z);
@@ -33,12 +23,6 @@ TS_INLINE struct vec3 vec3_sub(struct vec3 a, struct vec3 b)
 TS_INLINE struct vec3 vec3_scale(struct vec3 a, float s)
 {
     return vec3_make(a.x * s, a.y * s, a.z * s);
-}
-
-/* a + s b */
-TS_INLINE struct vec3 vec3_add_scaled(struct vec3 a, float s, struct vec3 b)
-{
-    return vec3_make(a.x + s * b.x, a.y + s * b.y, a.z + s * b.z);
 }
 
 TS_INLINE float vec3_dot(struct vec3 a, struct vec3 b)

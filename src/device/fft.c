@@ -56,14 +56,26 @@ static void gpu_transform(struct fft *fft, int direction)
 }
 #endif
 
+static bool has_small_factors(int length)
+{
+    for (int prime = 2; prime <= 7; prime++)
+        while (length > 1 && length % prime == 0)
+            length /= prime;
+    return length <= 1;
+}
+
+int fft_size_from(double least)
+{
+    int size = round_up((int)ceil(least), 2);
+    while (!has_small_factors(size))
+        size += 2;
+    return size;
+}
+
 static struct line_plan plan_line(int length)
 {
     struct line_plan plan = {length, TS_NEW(struct complex_float, length)};
-    int rest = length;
-    for (int prime = 2; prime <= 7; prime++)
-        while (rest > 1 && rest % prime == 0)
-            rest /= prime;
-    TS_REQUIRE(rest <= 1);
+    TS_REQUIRE(has_small_factors(length));
     for (int k = 0; k < length; k++)
         plan.roots[k] = (struct complex_float){(float)cos(2 * PI * k / length), (float)-sin(2 * PI * k / length)};
     return plan;

@@ -12,8 +12,11 @@ struct __attribute__((aligned(8))) complex_float {
 
 struct fft;
 
-/* All sizes are even and at least 4, with no prime factor above 7. Between size[0] x size[1] x size[2] values and
- * size[0] x size[1] x (size[2] / 2 + 1) modes. */
+/* The first size from `least` on that is even and has no prime factor above 7. */
+int fft_size_from(double least);
+
+/* All sizes are such, and at least 4. Between size[0] x size[1] x size[2] values and size[0] x size[1] x
+   (size[2] / 2 + 1) modes. */
 struct fft *fft_create(struct device *device, const int size[3], float *values, struct complex_float *modes);
 
 /* The two halves of that, for a grid that ranks share. The first leaves the first axis alone, and size[0] may be any

@@ -3,6 +3,7 @@
 #include "engine/parts.h"
 
 #include "base/memory.h"
+#include "device/fft.h"
 
 #include <stdlib.h>
 
@@ -111,7 +112,9 @@ static bool lists_are_sound(const struct nonbonded_plan *plan, double reach)
 static bool mesh_is_sound(const struct ewald_plan *plan, const struct cell *cell)
 {
     for (int axis = 0; axis < 3; axis++)
-        if (!within(plan->size[axis], 2.0 * plan->order, fmin(MOST_GRID_SIZE, 32 + 8 * dvec3_length(cell->edge[axis]))))
+        if (!within(plan->size[axis], 2.0 * plan->order,
+                    fmin(MOST_GRID_SIZE, 32 + 8 * dvec3_length(cell->edge[axis]))) ||
+            fft_size_from(plan->size[axis]) != plan->size[axis])
             return false;
     return (plan->terms == SPLIT_SHORT || plan->terms == SPLIT_MEDIUM || plan->terms == SPLIT_LONG) &&
            within(plan->order, LEAST_MESH_ORDER, MOST_MESH_ORDER) && within(plan->window_bandwidth, 1, 100) &&

@@ -182,7 +182,6 @@ static void queue_applied(const struct step *step)
     enter(engine, STREAM_HALO, PHASE_BONDED);
     applied_add_forces(engine->domain, &engine->applied, &engine->physics.applied, parity, step->wanted);
     biases_add_forces(engine->domain, &engine->biases, parity, step->wanted);
-    integrator_prepare(engine->integrator, engine_integrator_step(engine, step->flags));
 }
 
 /* The CPU's threads go from one of these kernels to the next without waiting for each other. Pairs come last, as they

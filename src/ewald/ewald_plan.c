@@ -1,6 +1,7 @@
 #include "ewald/ewald_plan.h"
 
 #include "base/memory.h"
+#include "device/fft.h"
 
 #include <stdlib.h>
 
@@ -117,19 +118,6 @@ static double least_error(struct search *search, struct mesh_geometry geometry)
     return search->plan->error;
 }
 
-/* Even, and with no prime factor above 7. */
-static int fast_size(double least)
-{
-    for (int size = round_up((int)ceil(least), 2);; size += 2) {
-        int rest = size;
-        for (int prime = 2; prime <= 7; prime++)
-            while (rest % prime == 0)
-                rest /= prime;
-        if (rest == 1)
-            return size;
-    }
-}
-
 /* False if the grid is too large or too dear. */
 static bool set_grid(const struct ewald_planner *planner, struct ewald_plan *plan, double spacing, double budget)
 {
@@ -138,7 +126,7 @@ static bool set_grid(const struct ewald_planner *planner, struct ewald_plan *pla
         double least = fmax(dvec3_length(planner->cell->edge[axis]) / spacing, 2 * plan->order);
         if (least > MOST_GRID_SIZE)
             return false;
-        plan->size[axis] = fast_size(least);
+        plan->size[axis] = fft_size_from(least);
         points *= plan->size[axis];
     }
     plan->cost = planner->costs.per_weight * pow(plan->order, 3) + planner->costs.per_point * points;

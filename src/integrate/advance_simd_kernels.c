@@ -182,13 +182,12 @@ TS_INLINE void advance_groups_item(const struct advance_groups_args *a, int item
 {
     struct status *status = a->source.atoms.status;
     const struct term_batch term = term_batch_at(&a->source.groups, item);
-
+    if (TS_ON_GPU && a->forces)
+        clear_all_forces(&a->source.atoms, item, term_items(&a->source.groups));
     if (!TS_ON_GPU)
         group_prefetch_next(&a->source, &term, item);
     FOR_GROUP_KIND(advance_group, a, term);
     wait_for_previous_kernel();
-    if (TS_ON_GPU && a->forces)
-        clear_all_forces(&a->source.atoms, item, term_items(&a->source.groups));
     if (item == 0 && !status->fault)
         status->step[1 - a->step_parity] = status->step[a->step_parity] + 1;
 }

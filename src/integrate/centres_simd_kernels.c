@@ -47,7 +47,8 @@ TS_INLINE void observe_centre(const struct observe_centres_args *a, const struct
 TS_INLINE void observe_centres_item(const struct observe_centres_args *a, int item)
 {
     const struct term_batch term = term_batch_at(&a->source.groups, item);
-
+    if (item == 0)
+        *a->box_copy = *a->source.atoms.box;
     FOR_GROUP_KIND(observe_centre, a, term);
     wait_for_previous_kernel();
 }

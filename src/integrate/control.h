@@ -69,13 +69,6 @@ struct couple_atoms_args {
 };
 TS_DECLARE_KERNEL(couple_atoms)
 
-/* Copies the box, for an update that starts while a barostat changes it. One item. */
-struct keep_box_args {
-    const struct box *box;
-    struct control *control;
-};
-TS_DECLARE_KERNEL(keep_box)
-
 /* One component of the pressure in kcal/mol/Å^3; `kinetic` is TALLY_ATOMIC or TALLY_GROUP. */
 TS_INLINE double pressure_component(const struct tally_totals *total, int kinetic, int component, double volume,
                                     double volume_virial)

@@ -20,13 +20,6 @@ TS_INLINE void fold_tallies_item(const struct fold_tallies_args *a, int which)
 
 TS_KERNEL(fold_tallies)
 
-TS_INLINE void keep_box_item(const struct keep_box_args *a, int item)
-{
-    a->control->previous_box = *a->box;
-}
-
-TS_KERNEL(keep_box)
-
 TS_INLINE struct random_stream stream_for(const struct run_control_args *a, enum random_purpose purpose)
 {
     struct random_stream stream = {a->seed, a->status->step[a->step_parity], (uint32_t)purpose};
@@ -180,11 +173,11 @@ TS_INLINE void strain_cell(const struct run_control_args *a, const struct cell_s
 
 TS_INLINE void run_control_item(const struct run_control_args *a, int item)
 {
-    let_next_kernel_start();
     struct control *control = a->control;
     struct control_memory memory = control->memory;
     const struct cell_state state = cell_state_of(a);
     wait_for_previous_kernel();
+    let_next_kernel_start();
     if (a->status->fault)
         return;
     if (a->actions & CONTROL_SAMPLE) {

@@ -42,7 +42,7 @@ struct observe_centres_args {
     struct kick kick;
     unsigned actions;
     enum wanted wanted;
-
+    struct box *box_copy;  /* Gets the box, for an update that starts while a barostat changes it. */
     struct motion *forces; /* If not NULL, gets the force that is to kick each atom. */
 };
 TS_DECLARE_KERNEL(observe_centres)

@@ -218,19 +218,15 @@ static void fold(struct domain *domain)
     domain_sum_int64(domain, (int64_t *)&domain->atoms.tallies->total, 2 * TALLY_ROW);
 }
 
-void integrator_prepare(struct integrator *integrator, struct integrator_step step)
-{
-    if (step.actions & CONTROL_PRESSURE)
-        TS_LAUNCH(integrator->domain->device, keep_box, 1,
-                  &((struct keep_box_args){integrator->control.box, integrator->control.control}));
-}
-
 void integrator_observe(struct integrator *integrator, struct integrator_step step, bool everything)
 {
     struct device *device = integrator->domain->device;
-    struct observe_centres_args centres = {source_of(integrator), kick_of(integrator, step),
+    struct observe_centres_args centres = {source_of(integrator),
+                                           kick_of(integrator, step),
                                            everything ? CONTROL_NEEDS_TALLIES : step.actions,
-                                           everything ? WANT_ENERGY : WANT_VIRIAL, forces_handed_on(integrator, step)};
+                                           everything ? WANT_ENERGY : WANT_VIRIAL,
+                                           &integrator->control.control->previous_box,
+                                           forces_handed_on(integrator, step)};
     int items = term_items(&centres.source.groups);
     overlap_unless_searched(integrator, step);
     TS_LAUNCH(device, observe_centres, int_max(items, 1), &centres);

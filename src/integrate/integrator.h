@@ -28,9 +28,6 @@ void integrator_assign(struct integrator *integrator);
 /* Advancing and moving do this by themselves. */
 void integrator_place_sites(struct integrator *integrator);
 
-/* In each step, beside the forces. */
-void integrator_prepare(struct integrator *integrator, struct integrator_step step);
-
 /* Once all forces have arrived, in this order. The last two tally; observing is collective and folds the tallies. */
 void integrator_pass_site_forces(struct integrator *integrator, enum wanted wanted);
 void integrator_observe(struct integrator *integrator, struct integrator_step step, bool everything);

@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "base/vector.h"
 
-enum { MAX_ANGULAR = 4, MAX_COMPONENTS = 15 };
+enum { MAX_ANGULAR = 4 };
 enum spin { SPIN_ALPHA, SPIN_BETA };
 
 /* Of Cartesian components. Spherical ones always run m = 0, +1, -1, +2, ... */

@@ -5,14 +5,6 @@
 
 enum { WARPS = 2, PAIR_BLOCKS = 12 };
 
-/* Only the general kernel is ever asked for more than the diagonal. */
-TS_INLINE void add_virial(pair_variant variant, float virial[TENSOR], lane3 arm, lane3 force)
-{
-    lane_add_outer(virial, arm, force);
-    if (!variant.general)
-        virial[3] = virial[4] = virial[5] = 0;
-}
-
 /* For each partner type, the coefficients with the cluster's atoms. The padding spreads types over the GPU's banks. */
 struct __attribute__((aligned(16))) cluster_lj {
     struct lj_coefficients with[CLUSTER], padding[2];
@@ -55,14 +47,8 @@ TS_INLINE struct lane3 pair_tile(const struct pair_forces_args *a, struct pair_v
                  &on_partner);
     }
     if (a->wanted != WANT_FORCES)
-        add_virial(variant, sums->virial, j->x, on_partner);
+        lane_add_outer(sums->virial, j->x, on_partner);
     return on_partner;
-}
-
-static __device__ __forceinline__ lane3 swap_with(lane3 value, int distance)
-{
-    return lane3_make(__shfl_xor_sync(WHOLE_WARP, value.x, distance), __shfl_xor_sync(WHOLE_WARP, value.y, distance),
-                      __shfl_xor_sync(WHOLE_WARP, value.z, distance));
 }
 
 /* Lane l ends with the force on atom l % 8. */
@@ -75,23 +61,22 @@ static __device__ __forceinline__ lane3 transposed_sum(const lane3 own[CLUSTER])
     return lane3_make(lane_team_sums(x, 0), lane_team_sums(y, 0), lane_team_sums(z, 0));
 }
 
-/* Summed as floats, in a fixed order, so that a warp converts and adds each component only once. */
-static __device__ __forceinline__ void tally_virial(const pair_forces_args &a, pair_variant variant,
-                                                    const float virial[TENSOR])
+/* Summed as floats, in a fixed order, so that a warp converts and adds each component only once. The first two
+   exchanges deal the components out, to lanes 0, 1 and 2. */
+static __device__ __forceinline__ void tally_components(const pair_forces_args &a, const float virial[TENSOR],
+                                                        int first)
 {
-    const bool odd = threadIdx.x & 1;
-    lane3 diagonal = lane3_make(virial[0], virial[1], virial[2]), rest = lane3_make(virial[3], virial[4], virial[5]);
-    lane3 sum = lane3_add(lane3_select(odd, rest, diagonal), swap_with(lane3_select(odd, diagonal, rest), 1));
+    const int lane = threadIdx.x % WARP;
+    const bool takes_y = lane & 1, takes_z = lane & 2;
+    const float x = virial[first], y = virial[first + 1];
+    const float xy = (takes_y ? y : x) + __shfl_xor_sync(WHOLE_WARP, takes_y ? x : y, 1);
+    const float z = virial[first + 2] + __shfl_xor_sync(WHOLE_WARP, virial[first + 2], 1);
+    float sum = (takes_z ? z : xy) + __shfl_xor_sync(WHOLE_WARP, takes_z ? xy : z, 2);
     TS_UNROLL
-    for (int distance = 2; distance < WARP; distance *= 2)
-        sum = lane3_add(sum, swap_with(sum, distance));
-    const int component = threadIdx.x % WARP / 2;
-    if (component < 3 && (variant.general || !odd))
-        tally_add_alone(a.tallies, TALLY_VIRIAL + 3 * odd + component,
-                        lane_mul(component == 0   ? sum.x
-                                 : component == 1 ? sum.y
-                                                  : sum.z,
-                                 tile_energy_unit(&a)));
+    for (int distance = 4; distance < WARP; distance *= 2)
+        sum += __shfl_xor_sync(WHOLE_WARP, sum, distance);
+    if (lane < 3)
+        tally_add_alone(a.tallies, TALLY_VIRIAL + first + lane, lane_mul(sum, tile_energy_unit(&a)));
 }
 
 /* The loads of the coming two blocks of entries are in flight while one is computed. */
@@ -160,14 +145,16 @@ static __global__ void __launch_bounds__(WARPS *WARP, general ? 8 : PAIR_BLOCKS)
     if (lane < CLUSTER) {
         force_add_units(&a.list.mirror.forces, 0, cluster_first_slot(cluster) + lane, 1, force, ENERGY_LJ);
         if (a.wanted != WANT_FORCES)
-            add_virial(variant, sums.virial, lane3_from_bits(lane_load_rows(own, lane)), force);
+            lane_add_outer(sums.virial, lane3_from_bits(lane_load_rows(own, lane)), force);
     }
     __syncwarp();
     if (a.wanted == WANT_FORCES)
         return;
-    tally_virial(a, variant, sums.virial);
-    if (general)
+    tally_components(a, sums.virial, 0);
+    if (general) {
+        tally_components(a, sums.virial, 3);
         tile_tally_energies(&a, &sums);
+    }
 }
 
 void pair_forces_gpu(struct device *device, int count, const pair_forces_args *args)

@@ -10,18 +10,6 @@
 #define RESOLUTION 0.3
 #define MOST_MESH_POINTS 1e9
 
-static int smooth_size(double least)
-{
-    for (int size = round_up((int)ceil(least), 2);; size += 2) {
-        int rest = size;
-        for (int factor = 2; factor <= 5; factor++)
-            while (rest % factor == 0)
-                rest /= factor;
-        if (rest == 1)
-            return size;
-    }
-}
-
 /* What spreading and interpolating together multiply each wave by. */
 static double *upload_responses(struct device *device, int size)
 {
@@ -83,7 +71,7 @@ static bool fit_cell(struct device *device, struct coulomb_mesh *mesh, const str
     }
     if (!(points <= MOST_MESH_POINTS))
         return error_set(error, "this cell needs a mesh of %.2g points, too many; use a wider smoothing", points);
-    int size[3] = {smooth_size(least[0]), smooth_size(least[1]), smooth_size(least[2])};
+    int size[3] = {fft_size_from(least[0]), fft_size_from(least[1]), fft_size_from(least[2])};
     if (memcmp(size, mesh->size, sizeof size) != 0)
         resize(device, mesh, size);
     for (int axis = 0; axis < 3; axis++)
