@@ -114,7 +114,7 @@ TS_INLINE struct group_mass group_mass_of(enum group_kind kind, const struct rig
 {
     struct group_mass mass;
     mass.total = lane_set(1e-20f);
-    mass.pinned = g->inverse_mass[0] == 0.f;
+    mass.pinned = lane_set(0) != 0.f;
     TS_UNROLL_ON_GPU
     for (int k = 0; k < group_size(kind); k++) {
         mass.pinned = mass.pinned | (g->inverse_mass[k] == 0.f);
