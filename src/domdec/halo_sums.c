@@ -1,7 +1,5 @@
 #include "domdec/halo_sums.h"
 
-
-
 /* From the halos to the owners, where it adds up, or from the owners to the halos, where it replaces. */
 static void send_words(struct domain *domain, int32_t *values, const int32_t *slots, bool to_owners)
 {

@@ -46,6 +46,8 @@ int testing_run(int argc, char **argv, const struct CMUnitTest *tests, int count
         with_state[i] = tests[i];
         with_state[i].initial_state = &testing;
     }
+    if (argc > 2)
+        cmocka_set_test_filter(argv[2]);
     int failures = cmocka_run_group_tests(with_state, NULL, NULL);
     nftw(testing.scratch, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
     device_destroy(testing.device);
