@@ -17,6 +17,16 @@ TILINGS = {1: "1 1 1", 4: "2 2 1", 48: "4 4 3"}
 DEFAULT_STEPS = {"cpu": 200, "gpu": 12_000}
 ENERGY_INTERVALS = 10
 
+DYNAMICS = """\
+timestep 2
+rigidBonds all
+seed 1
+temperature 300
+langevin on
+langevinTemp 300
+langevinDamping 1
+"""
+
 SETTINGS = f"""
 amber on
 parmfile {{{DHFR / "dhfr.prmtop.gz"}}}
@@ -26,14 +36,7 @@ cutoff 9
 switching off
 LJcorrection on
 PME on
-timestep 2
-rigidBonds all
-seed 1
-temperature 300
-langevin on
-langevinTemp 300
-langevinDamping 1
-"""
+{DYNAMICS}"""
 
 ENSEMBLES = {
     "nvt": "",

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from bench_dynamics import DHFR, ENERGY_INTERVALS, positive, time_command
+from bench_dynamics import DHFR, DYNAMICS, ENERGY_INTERVALS, positive, time_command
 
 TILINGS = {1: (1, 1, 1), 10: (5, 2, 1)}
 DEFAULT_STEPS = {"cpu": 100, "gpu": 4000}
@@ -37,14 +37,7 @@ switchDist {switch}
 GBIS on
 alphaCutoff {cutoff}
 ionConcentration 0
-timestep 2
-rigidBonds all
-seed 1
-temperature 300
-langevin on
-langevinTemp 300
-langevinDamping 1
-outputName dry
+{dynamics}outputName dry
 outputEnergies {interval}
 run {steps}
 """
@@ -167,7 +160,9 @@ def main() -> None:
             folder = Path(name)
             write_system(folder, copies)
             deck = folder / "dry.namd"
-            deck.write_text(DECK.format(cutoff=cutoff, switch=cutoff - 1, interval=interval, steps=steps))
+            deck.write_text(
+                DECK.format(dynamics=DYNAMICS, cutoff=cutoff, switch=cutoff - 1, interval=interval, steps=steps)
+            )
             timing = time_command([arguments.tessera, "run", str(deck), "--device", arguments.device])
             own = timing.seconds_per_step() or np.nan
             peer = time_openmm(folder, arguments.device, cutoff, steps) if find_spec("openmm") else np.nan

@@ -145,6 +145,11 @@ void comm_max_int32(struct comm *comm, int32_t *values, int count)
     reduce(comm, values, count, MPI_INT32_T, MPI_MAX);
 }
 
+void comm_max_float(struct comm *comm, float *values, int count)
+{
+    reduce(comm, values, count, MPI_FLOAT, MPI_MAX);
+}
+
 bool comm_agree(struct comm *comm, bool ok, struct error *error)
 {
     int32_t failed = ok ? comm->size : comm->rank;

@@ -38,6 +38,7 @@ void comm_sum_int32(struct comm *comm, int32_t *values, int count);
 void comm_sum_int64(struct comm *comm, int64_t *values, int count);
 void comm_sum_double(struct comm *comm, double *values, int count);
 void comm_max_int32(struct comm *comm, int32_t *values, int count);
+void comm_max_float(struct comm *comm, float *values, int count);
 
 /* True if `ok` on all ranks. Otherwise all get the error of the first rank that failed. */
 bool comm_agree(struct comm *comm, bool ok, struct error *error);

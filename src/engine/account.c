@@ -29,12 +29,10 @@ static struct account account_of_all(const struct engine *engine)
             account.mean[BUSY][column] += phase == PHASE_WAITING ? 0 : account.mean[phase][column];
         }
     }
-    int32_t most[ROWS];
     for (int row = 0; row < ROWS; row++)
-        most[row] = bits_from_float((float)(account.mean[row][TIME] * comm_size(engine->comm)));
+        account.most_time[row] = (float)(account.mean[row][TIME] * comm_size(engine->comm));
     comm_sum_double(engine->comm, account.mean[0], ROWS * COLUMNS);
-    comm_max_int32(engine->comm, most, ROWS);
-    memcpy(account.most_time, most, sizeof most);
+    comm_max_float(engine->comm, account.most_time, ROWS);
     return account;
 }
 

@@ -5,7 +5,8 @@
 
 #include <stdlib.h>
 
-/* Of a step, in ns: by profiles on one AVX2 core, and by kernel times on an H100. */
+/* Of a step, in ns; only their ratios matter. They are estimates, from profiles on one AVX2 core and from the kernel
+   times of one rank on an H100. */
 struct work_weights {
     double pair, cluster, term, home_atom, halo_atom;
 };
@@ -29,10 +30,10 @@ static double work_here(const struct engine *engine)
 static double imbalance_of(struct comm *comm, double work)
 {
     int64_t total = llround(work);
-    int32_t most = bits_from_float((float)work);
+    float most = (float)work;
     comm_sum_int64(comm, &total, 1);
-    comm_max_int32(comm, &most, 1);
-    return total > 0 ? float_from_bits(most) / ((double)total / comm_size(comm)) - 1 : 0;
+    comm_max_float(comm, &most, 1);
+    return total > 0 ? most / ((double)total / comm_size(comm)) - 1 : 0;
 }
 
 static void move_cuts(struct engine *engine, double work)
