@@ -18,8 +18,14 @@
 #define TS_INLINE static inline __attribute__((always_inline))
 #define TS_OUTLINE static __attribute__((noinline, unused))
 #define TS_RARE TS_OUTLINE
+#ifdef __OPTIMIZE__
 #define TS_UNROLL _Pragma("GCC unroll 16")
 #define TS_UNROLL_ON_GPU _Pragma("GCC unroll 1")
+#else
+/* At -O0, GCC warns of the annotation on a loop whose condition has an &&. */
+#define TS_UNROLL
+#define TS_UNROLL_ON_GPU
+#endif
 #endif
 
 /* Around declarations of host functions that .cu files call or define. */
