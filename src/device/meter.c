@@ -72,7 +72,7 @@ void meter_read_samples(struct meter *meter)
         latest[mark.stream] = mark.event;
     }
     for (int i = 0; i < meter->mark_count; i++)
-        cuda_destroy_mark(meter->marks[i].event);
+        cuda_destroy_event(meter->marks[i].event);
 #endif
     free(meter->marks);
     meter->marks = NULL;

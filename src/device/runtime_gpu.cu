@@ -76,7 +76,7 @@ void cuda_open(struct device *device, int gpu)
                                            stream == STREAM_PAIRS || stream == STREAM_MORE_PAIRS ? lowest
                                            : stream == STREAM_BOUNDARY ? (lowest + highest) / 2
                                                                        : highest));
-    CHECK(cudaEventCreateWithFlags((cudaEvent_t *)&device->event, cudaEventDisableTiming));
+    device->event = cuda_create_event();
     device->stream = device->streams[STREAM_MAIN];
 }
 
@@ -90,7 +90,7 @@ void cuda_close(struct device *device)
 {
     for (int stream = 0; stream < STREAM_COUNT; stream++)
         CHECK(cudaStreamDestroy((cudaStream_t)device->streams[stream]));
-    CHECK(cudaEventDestroy((cudaEvent_t)device->event));
+    cuda_destroy_event(device->event);
 }
 
 void *cuda_allocate(struct device *device, size_t bytes)
@@ -140,25 +140,42 @@ void cuda_order_streams(struct device *device, enum stream waiter, enum stream a
     CHECK(cudaStreamWaitEvent((cudaStream_t)device->streams[waiter], (cudaEvent_t)device->event, 0));
 }
 
+void *cuda_create_event(void)
+{
+    cudaEvent_t event;
+    CHECK(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
+    return event;
+}
+
+void cuda_record_event(struct device *device, void *event)
+{
+    CHECK(cudaEventRecord((cudaEvent_t)event, current(device)));
+}
+
+void cuda_wait_for_event(void *event)
+{
+    CHECK(cudaEventSynchronize((cudaEvent_t)event));
+}
+
+void cuda_destroy_event(void *event)
+{
+    CHECK(cudaEventDestroy((cudaEvent_t)event));
+}
+
 void *cuda_mark_time(struct device *device)
 {
     cudaEvent_t mark;
     CHECK(cudaEventCreate(&mark));
-    CHECK(cudaEventRecord(mark, current(device)));
+    cuda_record_event(device, mark);
     return mark;
 }
 
 double cuda_seconds_between(void *earlier, void *later)
 {
     float milliseconds;
-    CHECK(cudaEventSynchronize((cudaEvent_t)later));
+    cuda_wait_for_event(later);
     CHECK(cudaEventElapsedTime(&milliseconds, (cudaEvent_t)earlier, (cudaEvent_t)later));
     return milliseconds / 1000.0;
-}
-
-void cuda_destroy_mark(void *mark)
-{
-    CHECK(cudaEventDestroy((cudaEvent_t)mark));
 }
 
 void cuda_begin_graph(struct device *device)

@@ -36,9 +36,13 @@ struct graph *cuda_end_graph(struct device *device);
 void cuda_launch_graph(struct device *device, struct graph *graph);
 void cuda_destroy_graph(struct graph *graph);
 
+void *cuda_create_event(void);
+void cuda_record_event(struct device *device, void *event);
+void cuda_wait_for_event(void *event);
+void cuda_destroy_event(void *event);
+/* An event that has been recorded, with its time. */
 void *cuda_mark_time(struct device *device);
 double cuda_seconds_between(void *earlier, void *later);
-void cuda_destroy_mark(void *mark);
 
 void *cuda_peer_allocate(struct device *device, struct peer_handle *handle);
 void *cuda_peer_open(const struct peer_handle *handle);

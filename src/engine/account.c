@@ -58,6 +58,10 @@ static void print_paths(const struct engine *engine, FILE *log)
 
 void engine_account(struct engine *engine, FILE *log)
 {
+    if (engine_is_root(engine))
+        fprintf(log, "Info: The engine holds %.1f MB of %s memory on the first rank; its pair lists grew %lld time%s\n",
+                (double)engine->device_bytes / 1e6, engine->device->is_gpu ? "GPU" : "host",
+                (long long)engine->list_growths, engine->list_growths == 1 ? "" : "s");
     meter_read_samples(&engine->meter);
     if (engine->meter.totals.timed_steps == 0)
         return;

@@ -96,11 +96,20 @@ static int64_t next_multiple(int64_t step, int64_t interval)
     return (step / interval + 1) * interval;
 }
 
+/* Steps behind a fault are wasted. Several ranks stop before each search anyway. */
+static bool is_past_a_fault(struct engine *engine)
+{
+    return domain_is_alone(engine->domain) && lookout_sees(engine->lookout, &engine->domain->atoms.status->fault);
+}
+
 /* A segment is the whole life of a list. Around a stop it ends at the next pruning, which keeps their variety small. */
 static void queue_until(struct engine *engine, int64_t stop)
 {
     const struct plan *plan = &engine->plan;
+    lookout_reset(engine->lookout);
     for (int64_t step = engine->progress.step; step < stop;) {
+        if (step % plan->search_interval == 0 && step > engine->progress.step && is_past_a_fault(engine))
+            return;
         if (step % plan->search_interval == 0)
             begin_list(engine);
         bool whole = step % plan->search_interval == 0 && step + plan->search_interval <= stop;

@@ -144,7 +144,7 @@ static void assemble(struct engine *engine, const struct atom_state *states)
     integrator_assign(engine->integrator);
     if (domain_is_alone(domain))
         bonded_assign(engine->bonded);
-    engine->device_bytes = device->bytes_allocated - allocated;
+    engine->device_bytes = (int64_t)(device->bytes_allocated - allocated);
     engine->needs_search = engine->cell_changed = true;
     engine->searched = engine->evaluated = false;
 }

@@ -60,8 +60,8 @@ static void describe_ranks(const struct engine *engine, FILE *log)
     int cuts[3] = {0, 0, 0};
     for (int rank = 1; rank < layout->ranks; rank++)
         cuts[layout->cuts[rank].axis]++;
-    fprintf(log, "Info: %lld rank%s on %s; %.1f MB of its memory on the first\n", (long long)layout->ranks,
-            layout->ranks == 1 ? "" : "s", engine->device->name, (double)engine->device_bytes / 1e6);
+    fprintf(log, "Info: %lld rank%s on %s\n", (long long)layout->ranks, layout->ranks == 1 ? "" : "s",
+            engine->device->name);
     if (layout->ranks == 1)
         return;
     fprintf(log, "Info: Domains: %d, %d and %d cuts across the cell's edges, moved by counted work\n", cuts[0], cuts[1],

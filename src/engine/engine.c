@@ -102,6 +102,7 @@ struct engine *engine_create(struct comm *comm, struct device *device, const str
     engine->comm = comm;
     engine->device = device;
     engine->meter = meter_create(device);
+    engine->lookout = lookout_create(device);
     engine->recordings = TS_NEW(struct recording, GRAPHS);
     engine->progress = (struct progress){
         .step = engine_is_root(engine) ? start->step : 0, .on_step = true, .hottest = ROOM_TEMPERATURE};
@@ -122,6 +123,7 @@ void engine_destroy(struct engine *engine)
     if (!engine)
         return;
     meter_destroy(&engine->meter);
+    lookout_destroy(engine->lookout);
     engine_disassemble(engine);
     forget_system(engine);
     free(engine->recordings);

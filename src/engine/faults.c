@@ -106,7 +106,8 @@ static void note_progress(struct engine *engine, int64_t step)
 static enum outcome recover(struct engine *engine, enum fault fault, struct error *error)
 {
     if (fault == FAULT_LIST_FULL) {
-        nonbonded_make_room(engine->nonbonded);
+        engine->device_bytes += nonbonded_make_room(engine->nonbonded);
+        engine->list_growths++;
         engine_forget_recordings(engine);
         return OUTCOME_RETRY;
     }

@@ -4,6 +4,7 @@
 #include "bonded/applied.h"
 #include "bonded/biases.h"
 #include "bonded/bonded.h"
+#include "device/lookout.h"
 #include "engine/engine.h"
 #include "engine/fallback.h"
 #include "engine/plan.h"
@@ -74,7 +75,8 @@ struct engine {
     struct progress progress;
     struct plan plan;
     struct meter meter;
-    int64_t lists_run, last_list_timed;
+    struct lookout *lookout;
+    int64_t lists_run, last_list_timed, list_growths;
     struct balance_record balance;
 
     /* Made from the above, and made again whenever the plan or all positions change. */
@@ -95,7 +97,7 @@ struct engine {
     int barostat_interval;
     struct dvec3 *exported; /* Device memory for all atoms in global order. */
     struct fallback fallback;
-    size_t device_bytes;
+    int64_t device_bytes;
     struct recording *recordings;
     int recording_count;
 

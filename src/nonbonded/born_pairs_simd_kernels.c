@@ -99,7 +99,7 @@ TS_INLINE void run_pass(const struct born_pairs_args *a, enum born_pass pass, bo
     const int cluster = item / a->width, first_slot = cluster_first_slot(cluster);
     const struct cluster_frame frame = cluster_frame_of(list, cluster);
     const struct entry_counts counts = list->inner.counts[cluster];
-    const int32_t *slots = list->inner.slots + (size_t)cluster * list->capacity;
+    const int32_t *slots = inner_slots_of(list, cluster);
     const int32_t *marks = list->inner.marks + (size_t)cluster * list->special_capacity;
     const lane zero = lane_set(0);
     struct pass_totals totals = {zero, {zero, zero, zero, zero, zero, zero}};

@@ -36,4 +36,12 @@ TS_DECLARE_KERNEL(bound_clusters)
 struct search_report {
     int32_t exclusions_met;
     int32_t most_special, most_plain; /* Entries that a cluster had no room for. */
+    int32_t inner_blocks;             /* Likewise, for all clusters together. */
 };
+
+/* Runs on the clusters, once inner_starts has been summed up. */
+struct check_room_args {
+    struct pair_list list;
+    struct search_report *report;
+};
+TS_DECLARE_KERNEL(check_room)

@@ -69,3 +69,20 @@ TS_INLINE void bound_clusters_item(const struct bound_clusters_args *a, int clus
 }
 
 TS_KERNEL(bound_clusters)
+
+/* Steps that are queued already will still run, so a cluster that does not fit is emptied. */
+TS_INLINE void check_room_item(const struct check_room_args *a, int cluster)
+{
+    const struct pair_list *list = &a->list;
+    const int end = list->inner_starts[cluster] + list->inner_blocks[cluster];
+    if (end <= list->inner_capacity)
+        return;
+    status_raise(list->mirror.forces.status, FAULT_LIST_FULL, -1, 0);
+    if (cluster == list->cluster_count - 1)
+        a->report->inner_blocks = end;
+    const struct entry_counts none = {0, 0};
+    list->outer.counts[cluster] = none;
+    list->inner_starts[cluster] = list->inner_capacity;
+}
+
+TS_KERNEL(check_room)

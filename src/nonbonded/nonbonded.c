@@ -18,6 +18,7 @@ struct pair_set {
     int members;          /* In the whole system. */
     double cluster_width; /* Å */
     int cluster_capacity;
+    int64_t entry_bytes;
     bool *frozen;                /* NULL unless the list has charges of frozen atoms. */
     struct point *frozen_points; /* A copy of the mirror for each zone, since the zones run side by side. */
 };
@@ -132,23 +133,29 @@ static struct pair_forces_args force_arguments(struct domain *domain, const stru
 
 static void free_entries(struct device *device, const struct pair_list *list)
 {
-    TS_DEVICE_FREE(device, list->outer.slots, list->outer.marks, list->outer.counts, list->inner.slots,
-                   list->inner.marks, list->inner.counts);
+    TS_DEVICE_FREE(device, list->outer.slots, list->outer.marks, list->inner.slots, list->inner.marks);
 }
 
-/* Kernels read up to two blocks past the entries that they use, and pruning writes one entry past them. */
-static void allocate_entries(struct device *device, struct pair_set *set, int special, int plain)
+/* The entries of one cluster, and the inner blocks of all. */
+struct list_room {
+    int special, plain, inner_blocks;
+};
+
+/* Kernels read up to two blocks past the entries that they use, and the CPU looks a whole cluster ahead. */
+static void allocate_entries(struct device *device, struct pair_set *set, struct list_room room)
 {
     struct pair_list *list = &set->forces.list;
     free_entries(device, list);
-    list->special_capacity = round_up(special + 1, LIST_BLOCK);
-    list->capacity = list->special_capacity + round_up(plain + 1, LIST_BLOCK);
-    size_t clusters = set->cluster_capacity;
-    struct entries *both[] = {&list->outer, &list->inner};
-    for (int k = 0; k < TS_COUNT(both); k++)
-        *both[k] = (struct entries){TS_DEVICE_NEW(device, int32_t, clusters * list->capacity + (size_t)3 * LIST_BLOCK),
-                                    TS_DEVICE_NEW(device, int32_t, clusters * list->special_capacity),
-                                    TS_DEVICE_NEW(device, struct entry_counts, clusters)};
+    list->special_capacity = round_up(room.special + 1, LIST_BLOCK);
+    list->capacity = list->special_capacity + round_up(room.plain + 1, LIST_BLOCK);
+    list->inner_capacity = room.inner_blocks;
+    const size_t beyond = list->capacity + 4 * LIST_BLOCK, clusters = set->cluster_capacity;
+    const size_t before = device->bytes_allocated;
+    list->outer.slots = TS_DEVICE_NEW(device, int32_t, clusters * list->capacity + beyond);
+    list->inner.slots = TS_DEVICE_NEW(device, int32_t, (size_t)room.inner_blocks * LIST_BLOCK + beyond);
+    list->outer.marks = TS_DEVICE_NEW(device, int32_t, clusters * list->special_capacity);
+    list->inner.marks = TS_DEVICE_NEW(device, int32_t, clusters * list->special_capacity);
+    set->entry_bytes = (int64_t)(device->bytes_allocated - before);
 }
 
 static struct cell_sort sort_within(struct domain *domain, const struct pair_set *set, double margin)
@@ -188,14 +195,22 @@ static void allocate_list(struct domain *domain, struct pair_set *set, int total
     list->types = TS_DEVICE_NEW(device, int32_t, slots);
     list->global = TS_DEVICE_NEW(device, int32_t, slots);
     list->clusters = TS_DEVICE_NEW(device, struct cluster, set->cluster_capacity);
+    list->outer.counts = TS_DEVICE_NEW(device, struct entry_counts, set->cluster_capacity);
+    list->inner.counts = TS_DEVICE_NEW(device, struct entry_counts, set->cluster_capacity);
+    list->inner_blocks = TS_DEVICE_NEW(device, int32_t, set->cluster_capacity);
+    list->inner_starts = TS_DEVICE_NEW(device, int32_t, set->cluster_capacity);
+    device_reserve_scan(device, set->cluster_capacity);
     list->young_counts = device->is_gpu ? NULL : TS_DEVICE_NEW(device, int32_t, set->cluster_capacity);
     list->spans = device->is_gpu ? NULL : TS_DEVICE_NEW(device, struct slot_span, (size_t)2 * set->cluster_capacity);
     list->mirror =
         (struct mirror){TS_DEVICE_NEW(device, struct point, slots), domain_create_sums(domain, slots, list->global, 1)};
     /* Half a sphere around a cluster, and room for the clusters that get more than their half. */
-    double expected = 2 * PI / 3 * pow(reach + width / 2, 3) * density;
-    allocate_entries(device, set, 3 * LIST_BLOCK - 1,
-                     (int)fmin((domain_is_alone(domain) ? 1.5 : 2) * expected, set->members));
+    const double expected = fmin(2 * PI / 3 * pow(reach + width / 2, 3) * density, set->members);
+    const double clusters = (double)domain->atoms.home_count * set->members / total / CLUSTER + 1;
+    const bool alone = domain_is_alone(domain);
+    allocate_entries(device, set,
+                     (struct list_room){2 * LIST_BLOCK - 1, (int)fmin((alone ? 1.5 : 2) * expected, set->members),
+                                        (int)((alone ? 1.1 : 1.4) * clusters * (expected / LIST_BLOCK + 1))});
 }
 
 static void create_set(struct domain *domain, const struct topology *topology, const struct nonbonded_physics *physics,
@@ -262,6 +277,7 @@ void nonbonded_destroy(struct nonbonded *nonbonded)
         free_entries(device, list);
         destroy_sorts(device, set);
         TS_DEVICE_FREE(device, list->types, list->global, list->clusters, list->spans, list->young_counts,
+                       list->outer.counts, list->inner.counts, list->inner_blocks, list->inner_starts,
                        list->mirror.positions, list->mirror.forces.narrow, list->mirror.forces.wide,
                        (void *)set->forces.lj_table, (void *)set->forces.force_table, (void *)set->forces.tabulated,
                        (void *)set->exclusions.first, (void *)set->exclusions.partners, set->report, set->type_of,
@@ -363,20 +379,35 @@ void nonbonded_search(struct nonbonded *nonbonded, int index)
     TS_LAUNCH(domain->device, search_pairs, list->cluster_count, &search);
     if (!domain_is_alone(domain))
         search_halo(domain, set, &search);
+    device_scan(domain->device, list->inner_starts, list->inner_blocks, list->cluster_count);
+    TS_LAUNCH(domain->device, check_room, list->cluster_count, &((struct check_room_args){*list, set->report}));
 }
 
-void nonbonded_make_room(struct nonbonded *nonbonded)
+static int with_headroom(int room, int needed)
+{
+    return int_max(room, needed + needed / 8);
+}
+
+int64_t nonbonded_make_room(struct nonbonded *nonbonded)
 {
     struct device *device = nonbonded->domain->device;
+    int64_t growth = 0;
     for (struct pair_set *set = nonbonded->sets; set < nonbonded->sets + nonbonded->set_count; set++) {
         const struct pair_list *list = &set->forces.list;
         struct search_report report;
         device_download(device, &report, set->report, sizeof report);
         device_zero(device, set->report, sizeof report);
-        if (report.most_special + report.most_plain > 0)
-            allocate_entries(device, set, int_max(list->special_capacity - 1, report.most_special * 9 / 8),
-                             int_max(list->capacity - list->special_capacity - 1, report.most_plain * 9 / 8));
+        if (report.most_special + report.most_plain + report.inner_blocks == 0)
+            continue;
+        const int64_t before = set->entry_bytes;
+        allocate_entries(
+            device, set,
+            (struct list_room){with_headroom(list->special_capacity - 1, report.most_special),
+                               with_headroom(list->capacity - list->special_capacity - 1, report.most_plain),
+                               with_headroom(list->inner_capacity, report.inner_blocks)});
+        growth += set->entry_bytes - before;
     }
+    return growth;
 }
 
 static void subtract_frozen_pairs(struct domain *domain, const struct pair_set *set, int count,

@@ -50,9 +50,9 @@ struct list_load {
 struct list_load nonbonded_load(const struct nonbonded *nonbonded, int index);
 
 /* After domain_repartition. A list that does not fit raises FAULT_LIST_FULL; nonbonded_make_room then
-   prepares for another try. With one rank, nothing waits for the device. */
+   prepares for another try, and returns the bytes that it added. With one rank, nothing waits for the device. */
 void nonbonded_search(struct nonbonded *nonbonded, int index);
-void nonbonded_make_room(struct nonbonded *nonbonded);
+int64_t nonbonded_make_room(struct nonbonded *nonbonded);
 
 /* Whether charges have the soft cores of model/pair_physics.h. Only evaluations with energies heed it. */
 void nonbonded_soften(struct nonbonded *nonbonded, bool soft_cores);

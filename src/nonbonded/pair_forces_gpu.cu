@@ -117,7 +117,7 @@ static __global__ void __launch_bounds__(WARPS *WARP, general ? 8 : PAIR_BLOCKS)
     cluster_atom *own = all_own[warp];
     cluster_lj *own_lj = all_lj + warp * a.type_count;
     pipeline p;
-    p.slots = a.list.inner.slots + (size_t)cluster * a.list.capacity + lane;
+    p.slots = inner_slots_of(&a.list, cluster) + lane;
     p.slot = __ldcs(p.slots);
     p.next_slot = __ldcs(p.slots + WARP);
     const entry_counts counts = a.list.inner.counts[cluster];

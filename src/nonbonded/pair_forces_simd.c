@@ -214,20 +214,20 @@ static void add_entries(struct workspace *w, force_finder *find, int cluster)
 {
     const struct pair_list *list = &w->args.list;
     const struct entry_counts counts = list->inner.counts[cluster];
-    const int32_t *slots = list->inner.slots + (size_t)cluster * list->capacity;
+    const int32_t *slots = inner_slots_of(list, cluster);
     const int32_t *marks = list->inner.marks + (size_t)cluster * list->special_capacity;
     const int all = divide_up(w->args.young ? list->young_counts[cluster] : counts.special + counts.plain, LANES),
               all_special = divide_up(counts.special, LANES);
-    w->to_next_cluster = cluster + 1 < list->cluster_count ? list->capacity : 0;
+    w->to_next_cluster = list->inner_blocks[cluster] * LIST_BLOCK;
     for (int done = 0; done == 0 || done < all; done += BATCH, slots += BATCH * LANES, marks += BATCH * LANES) {
         const int count = int_min(all - done, BATCH), special = int_clamp(all_special - done, 0, count);
         for (int t = 0; t < special; t++) {
-            __builtin_prefetch(slots + list->capacity + t * LANES);
+            __builtin_prefetch(slots + w->to_next_cluster + t * LANES);
             __builtin_prefetch(marks + list->special_capacity + t * LANES);
             load_partners(w, slots + t * LANES, true, ilane_load(marks + t * LANES), &w->tiles[t]);
         }
         for (int t = special; t < count; t++) {
-            __builtin_prefetch(slots + list->capacity + t * LANES);
+            __builtin_prefetch(slots + w->to_next_cluster + t * LANES);
             load_partners(w, slots + t * LANES, false, ilane_set(0), &w->tiles[t]);
         }
         find(w, slots, marks, special, count);

@@ -29,7 +29,7 @@ struct __attribute__((aligned(8))) entry_counts {
     int32_t special, plain;
 };
 
-/* Cluster c has its entries from c * capacity on, and their marks from c * special_capacity on. */
+/* Cluster c has its marks from c * special_capacity on. */
 struct entries {
     int32_t *slots, *marks;
     struct entry_counts *counts;
@@ -41,8 +41,11 @@ struct pair_list {
     struct cluster *clusters;
     int cluster_count, slot_count;  /* Clusters hold the home atoms. The slots of the halo follow theirs. */
     int special_capacity, capacity; /* Multiples of LIST_BLOCK. */
-    struct entries outer;           /* Plain entries start at special_capacity. */
+    struct entries outer;           /* A cluster has `capacity` slots; the plain entries start at special_capacity. */
     struct entries inner;           /* Plain entries follow at once; the last block is filled with the spare slot. */
+    /* Clusters differ twofold in their entries, so each has only the inner blocks that its outer entries can fill. */
+    int32_t *inner_blocks, *inner_starts;
+    int inner_capacity; /* In blocks. */
     float inverse_cutoff;
     const struct box *box;
     struct slot_span *spans; /* CPU: two for each cluster, which hold its home and its halo partners. */
@@ -58,6 +61,11 @@ TS_INLINE int cluster_first_slot(int cluster)
 TS_INLINE int slot_cluster(int slot)
 {
     return slot / CLUSTER - 1;
+}
+
+TS_INLINE int32_t *inner_slots_of(const struct pair_list *list, int cluster)
+{
+    return list->inner.slots + (size_t)list->inner_starts[cluster] * LIST_BLOCK;
 }
 
 TS_INLINE bool cluster_is_in(const struct pair_list *list, int cluster, enum cluster_zone zone)

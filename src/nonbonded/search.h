@@ -263,6 +263,8 @@ TS_INLINE void outer_store(const struct pair_list *list, int cluster, int index,
 
 TS_INLINE void outer_finish(const struct search_pairs_args *a, int cluster, struct entry_counts counts, int exclusions)
 {
+    /* The CPU's pruning stores whole vectors, of up to half a block. */
+    a->list.inner_blocks[cluster] = (counts.special + counts.plain + LIST_BLOCK / 2) / LIST_BLOCK + 1;
     if (counts.special >= a->list.special_capacity || counts.plain >= a->list.capacity - a->list.special_capacity) {
         status_raise(a->list.mirror.forces.status, FAULT_LIST_FULL, -1, 0);
         atomic_max_int32(&a->report->most_special, counts.special);

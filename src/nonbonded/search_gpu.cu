@@ -161,8 +161,9 @@ static __device__ __forceinline__ int prune_entries(const prune_pairs_args &a, c
                                                     int kept)
 {
     const pair_list &list = a.list;
-    size_t slots_at = (size_t)cluster * list.capacity, marks_at = (size_t)cluster * list.special_capacity;
-    const int32_t *slots = list.outer.slots + slots_at + (special ? 0 : list.special_capacity);
+    const size_t marks_at = (size_t)cluster * list.special_capacity;
+    const int32_t *slots = list.outer.slots + (size_t)cluster * list.capacity + (special ? 0 : list.special_capacity);
+    int32_t *kept_slots = inner_slots_of(&list, cluster);
     const int lane = threadIdx.x % WARP;
     int slot = slots[lane], next_slot = slots[lane + WARP];
     lane_rows position = lane_load_rows(list.mirror.positions, slot);
@@ -173,7 +174,7 @@ static __device__ __forceinline__ int prune_entries(const prune_pairs_args &a, c
         bool keep = prune_keeps(&a, &frame, own, position, special, mark) && at < count;
         unsigned keeping = __ballot_sync(WHOLE_WARP, keep);
         if (keep) {
-            list.inner.slots[slots_at + kept + lanes_before(keeping)] = slot;
+            kept_slots[kept + lanes_before(keeping)] = slot;
             if (special)
                 list.inner.marks[marks_at + kept + lanes_before(keeping)] = mark;
         }
@@ -201,7 +202,7 @@ static __global__ void __launch_bounds__(WARPS *WARP)
     if (special + lane < round_up(special, LIST_BLOCK))
         a.list.inner.marks[(size_t)cluster * a.list.special_capacity + special + lane] = 0;
     if (total + lane < round_up(total, LIST_BLOCK))
-        a.list.inner.slots[(size_t)cluster * a.list.capacity + total + lane] = SPARE_SLOT;
+        inner_slots_of(&a.list, cluster)[total + lane] = SPARE_SLOT;
     if (lane == 0) {
         entry_counts inner = {special, total - special};
         a.list.inner.counts[cluster] = inner;

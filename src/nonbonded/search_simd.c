@@ -216,16 +216,16 @@ TS_INLINE int prune_special(const struct prune_pairs_args *a, const struct clust
                             const struct cluster_atom *own, int cluster)
 {
     const struct pair_list *list = &a->list;
-    const size_t slots_at = (size_t)cluster * list->capacity, marks_at = (size_t)cluster * list->special_capacity;
-    const int32_t *slots = list->outer.slots + slots_at, *marks = list->outer.marks + marks_at;
-    int32_t *kept_slots = list->inner.slots + slots_at, *kept_marks = list->inner.marks + marks_at;
+    const size_t marks_at = (size_t)cluster * list->special_capacity;
+    const int32_t *slots = list->outer.slots + (size_t)cluster * list->capacity, *marks = list->outer.marks + marks_at;
+    int32_t *kept_slots = inner_slots_of(list, cluster), *kept_marks = list->inner.marks + marks_at;
     const int count = list->outer.counts[cluster].special;
     int kept = 0;
     for (int at = 0; at < count; at += LANES) {
         ilane v[4], mark = ilane_load(marks + at);
         prefetch_to_read(slots + list->capacity + at);
         prefetch_to_read(marks + list->special_capacity + at);
-        prefetch_to_write(kept_slots + list->capacity + at);
+        prefetch_to_write(kept_slots + list->inner_blocks[cluster] * LIST_BLOCK + at);
         prefetch_to_write(kept_marks + list->special_capacity + at);
         lane_load_listed(list->mirror.positions, slots + at, v);
         unsigned keep = lane_bits(prune_keeps(a, frame, own, (struct lane_rows){v[0], v[1], v[2], v[3]}, true, mark));
@@ -244,7 +244,7 @@ TS_INLINE int prune_plain(const struct prune_pairs_args *a, const struct cluster
     enum { BATCH = 512 };
     const struct pair_list *list = &a->list;
     const int32_t *slots = list->outer.slots + (size_t)cluster * list->capacity + list->special_capacity;
-    int32_t *kept = list->inner.slots + (size_t)cluster * list->capacity;
+    int32_t *kept = inner_slots_of(list, cluster), *next_kept = kept + list->inner_blocks[cluster] * LIST_BLOCK;
     const float reach = a->reach * a->reach, young_reach = a->young_reach * a->young_reach;
     int early = *young, late = 0;
     for (int left = list->outer.counts[cluster].plain; left > 0; left -= BATCH, slots += BATCH) {
@@ -264,7 +264,7 @@ TS_INLINE int prune_plain(const struct prune_pairs_args *a, const struct cluster
         for (int k = 0; k < vectors; k++) {
             const unsigned near = lane_bits(squared[k] < young_reach), within = lane_bits(squared[k] < reach);
             const ilane slot = ilane_load(slots + k * LANES);
-            prefetch_to_write(kept + list->capacity + early + late);
+            prefetch_to_write(next_kept + early + late);
             early += ilane_store_chosen(kept + early, slot, near);
             late += ilane_store_chosen(later + late, slot, within & ~near);
         }
@@ -295,7 +295,7 @@ static void prune_cluster(const struct prune_pairs_args *a, int cluster, int32_t
     int total = prune_plain(a, &frame, own, cluster, later, &young);
     list->young_counts[cluster] = young;
     pad_block(list->inner.marks + (size_t)cluster * list->special_capacity, special, 0);
-    pad_block(list->inner.slots + (size_t)cluster * list->capacity, total, SPARE_SLOT);
+    pad_block(inner_slots_of(list, cluster), total, SPARE_SLOT);
     list->inner.counts[cluster] = (struct entry_counts){special, total - special};
 }
 

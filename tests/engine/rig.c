@@ -228,3 +228,14 @@ void assert_says(const struct error *error, const char *words)
     if (!strstr(error->message, words))
         fail_msg("\"%s\" is missing from \"%s\"", words, error->message);
 }
+
+struct sample rig_argon(double edge)
+{
+    struct sample sample =
+        sample_create((struct sample_recipe){.seed = 21, .size = {edge, edge, edge}, .solvent = SOLVENT_ARGON});
+    sample.physics.timestep = 10;
+    sample.physics.nonbonded.coulomb = COULOMB_SHIFTED;
+    sample.physics.nonbonded.cutoff = 7;
+    sample.physics.nonbonded.switch_distance = 5.5;
+    return sample;
+}

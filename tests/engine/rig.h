@@ -15,6 +15,8 @@ struct rig {
 
 /* About 1,000 atoms: flexible water, two chains and ions, with a net charge. */
 struct sample_recipe rig_mixture(void);
+/* A cube of the liquid, which is the cheapest system to run for long. */
+struct sample rig_argon(double edge);
 
 /* The rig takes the sample over. The second leaves `engine` NULL when it cannot be created. */
 struct rig rig_start(void **state, struct sample sample);

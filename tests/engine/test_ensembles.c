@@ -58,17 +58,6 @@ static struct statistics gather(struct rig *rig, int samples, int stride, double
 
 static const double ARGON_TEMPERATURE = 110;
 
-static struct sample argon(double edge)
-{
-    struct sample sample =
-        sample_create((struct sample_recipe){.seed = 21, .size = {edge, edge, edge}, .solvent = SOLVENT_ARGON});
-    sample.physics.timestep = 10;
-    sample.physics.nonbonded.coulomb = COULOMB_SHIFTED;
-    sample.physics.nonbonded.cutoff = 7;
-    sample.physics.nonbonded.switch_distance = 5.5;
-    return sample;
-}
-
 /* The kinetic energy has a gamma distribution, with mean N kT / 2 and relative variance 2 / N. On-step velocities are
    low by (omega dt / 2)^2, which is 0.2% for argon. */
 static void assert_canonical(void **state, struct sample sample)
@@ -85,14 +74,14 @@ static void assert_canonical(void **state, struct sample sample)
 
 static void langevin_is_canonical(void **state)
 {
-    struct sample sample = argon(18.5);
+    struct sample sample = rig_argon(18.5);
     use_langevin(&sample.physics, ARGON_TEMPERATURE, 10);
     assert_canonical(state, sample);
 }
 
 static void stochastic_rescaling_is_canonical(void **state)
 {
-    struct sample sample = argon(18.5);
+    struct sample sample = rig_argon(18.5);
     sample.physics.thermostat = (struct thermostat_physics){.rescaling = RESCALE_STOCHASTIC,
                                                             .rescale_interval = 4,
                                                             .rescale_temperature = ARGON_TEMPERATURE,
@@ -102,7 +91,7 @@ static void stochastic_rescaling_is_canonical(void **state)
 
 static void reassignment_is_canonical(void **state)
 {
-    struct sample sample = argon(18.5);
+    struct sample sample = rig_argon(18.5);
     sample.physics.thermostat =
         (struct thermostat_physics){.reassign_interval = 7, .reassign_temperature = ARGON_TEMPERATURE};
     assert_canonical(state, sample);
@@ -112,7 +101,7 @@ static void reassignment_is_canonical(void **state)
 static void rescaling_and_coupling_reach_the_temperature(void **state)
 {
     for (int coupled = 0; coupled < 2; coupled++) {
-        struct sample sample = argon(18.5);
+        struct sample sample = rig_argon(18.5);
         sample.physics.thermostat =
             (struct thermostat_physics){.rescaling = coupled ? RESCALE_COUPLED : RESCALE_PERIODIC,
                                         .rescale_interval = coupled ? 1 : 7,
@@ -171,8 +160,8 @@ static void assert_ideal_gas(void **state, struct sample sample, enum cell_motio
 
 static void piston_gives_an_ideal_gas_its_volumes(void **state)
 {
-    assert_ideal_gas(state, argon(18.5), CELL_ISOTROPIC);
-    assert_ideal_gas(state, argon(18.5), CELL_CONSTANT_AREA);
+    assert_ideal_gas(state, rig_argon(18.5), CELL_ISOTROPIC);
+    assert_ideal_gas(state, rig_argon(18.5), CELL_CONSTANT_AREA);
 }
 
 static void piston_counts_rigid_molecules_as_particles(void **state)
@@ -185,7 +174,7 @@ static void piston_counts_rigid_molecules_as_particles(void **state)
 
 static void assert_pressures(void **state, struct barostat_physics barostat)
 {
-    struct sample sample = argon(22.2);
+    struct sample sample = rig_argon(22.2);
     use_langevin(&sample.physics, ARGON_TEMPERATURE, 10);
     sample.physics.barostat = barostat;
     struct rig rig = rig_start(state, sample);

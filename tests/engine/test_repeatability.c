@@ -1,4 +1,5 @@
 /* A trajectory's bits depend on neither stops, measurements nor a restart. */
+#include "engine/parts.h"
 #include "engine/rig.h"
 
 #include <stdlib.h>
@@ -106,6 +107,27 @@ static void saving_at_a_sync_step_changes_nothing(void **state)
     rig_stop(&straight);
 }
 
+static void a_list_that_outgrows_its_room_changes_nothing_and_wastes_little(void **state)
+{
+    struct rig roomy, cramped, *both[] = {&roomy, &cramped};
+    const int lists = 12;
+    for (int k = 0; k < TS_COUNT(both); k++) {
+        struct sample sample = rig_argon(18.5);
+        use_langevin(&sample.physics, 110, 10);
+        *both[k] = rig_start(state, sample);
+        const struct engine *engine = both[k]->engine;
+        rig_advance(both[k], 1);
+        if (both[k] == &cramped)
+            ((struct pair_list *)nonbonded_list(engine->nonbonded, 0))->inner_capacity /= 8;
+        rig_advance(both[k], lists * engine->plan.search_interval);
+    }
+    assert_true(cramped.engine->list_growths > roomy.engine->list_growths);
+    assert_in_range(cramped.engine->lists_run, roomy.engine->lists_run, roomy.engine->lists_run + lists / 2);
+    assert_same_bits(&roomy, &cramped);
+    rig_stop(&roomy);
+    rig_stop(&cramped);
+}
+
 static void another_seed_gives_other_velocities(void **state)
 {
     struct rig one = start(state, PLAIN, 1), other = start(state, PLAIN, 1 + (UINT64_C(1) << 32));
@@ -122,6 +144,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(stops_and_measurements_change_nothing),
         cmocka_unit_test(a_restored_run_continues_bit_for_bit),
         cmocka_unit_test(saving_at_a_sync_step_changes_nothing),
+        cmocka_unit_test(a_list_that_outgrows_its_room_changes_nothing_and_wastes_little),
         cmocka_unit_test(another_seed_gives_other_velocities),
     };
     return testing_run(argc, argv, tests, TS_COUNT(tests));
