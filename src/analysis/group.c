@@ -40,7 +40,7 @@ static bool read_weights(const char *path, double *weights, int atom_count, stru
 
 double *group_read_weights(const struct analysis_setup *setup, struct error *error)
 {
-    const char *source = analysis_option_text(&setup->options, "weights", "none");
+    const char *source = option_text_or(&setup->options, "weights", "none");
     bool by_mass = strcasecmp(source, "mass") == 0;
     if (by_mass && !setup->topology) {
         error_set(error, "weights by mass need a topology; give one with --top");

@@ -29,15 +29,14 @@ static const struct analysis_kind *find_kind(const char *name, struct error *err
     return NULL;
 }
 
-static const struct analysis_option *find_option(const struct analysis_kind *kind, const char *word,
-                                                 struct error *error)
+static const struct option_form *find_option(const struct analysis_kind *kind, const char *word, struct error *error)
 {
-    for (const struct analysis_option *option = kind->options; option->name; option++)
-        if (word[0] == '-' && analysis_option_names_match(option->name, word))
+    for (const struct option_form *option = kind->options; option->name; option++)
+        if (word[0] == '-' && option_names_match(option->name, word))
             return option;
     error_set(error, "%s has no option \"%s\"%s; it takes -every", kind->name, word,
               word[0] == '-' ? "" : " (a value of several words needs quotes or braces)");
-    for (const struct analysis_option *option = kind->options; option->name; option++)
+    for (const struct option_form *option = kind->options; option->name; option++)
         error_append(error, ", %s", option->name + 1);
     return NULL;
 }
@@ -48,14 +47,14 @@ static int pair_words(const struct analysis_kind *kind, const char *const *words
 {
     int count = 0;
     for (int i = 0; i < word_count; i++) {
-        const struct analysis_option *option = find_option(kind, words[i], error);
+        const struct option_form *option = find_option(kind, words[i], error);
         if (!option)
             return -1;
         if (option->value && i + 1 == word_count) {
             error_set(error, "%s needs a value: %s %s", words[i], words[i], option->value);
             return -1;
         }
-        names[count] = option->name;
+        names[count] = words[i];
         values[count++] = option->value ? words[++i] : "";
     }
     return count;

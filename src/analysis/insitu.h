@@ -6,7 +6,7 @@
    /analysis/NAME_SERIES. Names and shapes are fixed, and can be asked for before the first sample. */
 #pragma once
 
-#include "analysis/options.h"
+#include "base/option.h"
 #include "device/device.h"
 #include "model/atom_set.h"
 #include "model/frame.h"
@@ -33,7 +33,7 @@ struct analysis_setup {
     struct device *device;
     const struct topology *topology; /* Of all atoms. NULL for a trajectory that came without one. */
     const struct frame *start;       /* With the positions of all atoms, in whole molecules. */
-    struct analysis_options options;
+    struct options options;
     int64_t start_number;    /* Of the start among the frames of a trajectory; 0 in a run. */
     struct atom_set *needed; /* For analysis_needs; callers leave it NULL. */
 };
@@ -41,7 +41,7 @@ struct analysis_setup {
 /* What a kind implements. Its functions are those below, on the state that `create` returns. */
 struct analysis_kind {
     const char *name;
-    const struct analysis_option *options; /* Ends with an entry without a name. */
+    const struct option_form *options; /* Ends with an entry without a name. */
     void *(*create)(const struct analysis_setup *setup, struct error *error);
     void (*destroy)(void *state);
     bool (*sample)(void *state, const struct dvec3 *positions, const struct cell *cell, struct error *error);

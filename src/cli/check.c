@@ -1,6 +1,6 @@
 #include "cli/simulate.h"
 
-static const struct command_option options[] = {SCRIPT_OPTIONS, {0}};
+static const struct option_form options[] = {SCRIPT_OPTIONS, {0}};
 
 static int check_deck(const struct invocation *invocation, struct error *error)
 {

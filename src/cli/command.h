@@ -1,16 +1,10 @@
 /* A subcommand. Each is one file that defines a `struct command`, listed in main.c. */
 #pragma once
 
+#include "base/option.h"
 #include "comm/comm.h"
 #include "device/device.h"
 #include "device/seating.h"
-
-/* Drives parsing and --help. */
-struct command_option {
-    const char *name;  /* "--top" */
-    const char *value; /* "FILE", or NULL for a flag. */
-    const char *help;
-};
 
 /* A parsed command line. --device, --gpus, --threads and --help are common to all commands and handled by main. */
 struct invocation {
@@ -19,33 +13,24 @@ struct invocation {
     struct seat seat;
     char **operands;
     int operand_count;
-    const char **option_names, **option_values;
-    int option_count;
+    struct options options;
 };
 
 struct command {
     /* `usage` is what follows "tessera NAME"; `example` is a whole command line. */
     const char *name, *usage, *summary, *example;
-    const struct command_option *options; /* Ends with an entry without a name. */
+    const struct option_form *options; /* Ends with an entry without a name. */
     /* Runs on all ranks and returns the exit status. With status 1, main prints the error once. */
     int (*run)(const struct invocation *invocation, struct error *error);
     bool host_only; /* It has no GPU code, so it gets the CPU and does not wait for a GPU to start. */
 };
 
-/* The value of the last such option, "" for a flag, or NULL if it was not given. */
-const char *option_text(const struct invocation *invocation, const char *name);
-
-/* These leave *value alone if the option was not given. */
-bool option_integer(const struct invocation *invocation, const char *name, long low, long high, long *value,
-                    struct error *error);
-bool option_real(const struct invocation *invocation, const char *name, double low, double high, double *value,
-                 struct error *error);
-bool option_duration(const struct invocation *invocation, const char *name, double *seconds, struct error *error);
-bool option_device(const struct invocation *invocation, enum device_kind *kind, struct error *error);
+bool option_duration(const struct options *options, const char *name, double *seconds, struct error *error);
+bool option_device(const struct options *options, enum device_kind *kind, struct error *error);
 
 /* The ranks of a node take the GPUs of --gpus in turn. `present` counts the node's GPUs. */
-bool option_gpu(const struct invocation *invocation, int present, int rank_on_node, int *gpu, struct error *error);
+bool option_gpu(const struct options *options, int present, int rank_on_node, int *gpu, struct error *error);
 
 /* --first, --last and --stride, or --frame. Without them, all frames. */
 struct frame_range;
-bool option_frame_range(const struct invocation *invocation, struct frame_range *range, struct error *error);
+bool option_frame_range(const struct options *options, struct frame_range *range, struct error *error);

@@ -12,7 +12,7 @@
 #include <string.h>
 #include <strings.h>
 
-static const struct command_option options[] = {
+static const struct option_form options[] = {
     {"-o", "OUT", "The file to write: .h5md, .dcd or .xtc; for one frame also .pdb or .coor"},
     {"--select", "SEL", "Keep only these atoms, as the first frame selects them"},
     {"--precision", "A", "Round positions to so many Å and compress them (H5MD: exact by default; XTC: 0.01)"},
@@ -40,7 +40,7 @@ struct conversion {
 static bool choose_output(const struct invocation *invocation, struct conversion *job, struct error *error)
 {
     static const char *const endings[OUTPUTS] = {".h5md", ".dcd", ".xtc", ".pdb", ".coor"};
-    job->path = option_text(invocation, "-o");
+    job->path = option_text(&invocation->options, "-o");
     if (!job->path)
         return error_set(error, "name the file to write with -o, as in `tessera convert -o out.xtc in.dcd`");
     const char *ending = strrchr(job->path, '.');
@@ -48,9 +48,9 @@ static bool choose_output(const struct invocation *invocation, struct conversion
         job->output++;
     if (job->output == OUTPUTS)
         return error_set(error, "cannot write %s; end its name in .h5md, .dcd, .xtc, .pdb or .coor", job->path);
-    if (option_text(invocation, "--precision") && job->output != OUTPUT_H5MD && job->output != OUTPUT_XTC)
+    if (option_text(&invocation->options, "--precision") && job->output != OUTPUT_H5MD && job->output != OUTPUT_XTC)
         return error_set(error, "--precision applies to .h5md and .xtc files, not to %s", job->path);
-    return option_real(invocation, "--precision", 1e-6, 10, &job->precision, error);
+    return option_real(&invocation->options, "--precision", 1e-6, 10, &job->precision, error);
 }
 
 static const struct topology *topology_of(const struct conversion *job)
@@ -66,8 +66,8 @@ static int kept_atoms(const struct conversion *job)
 /* The first and the last frame decide what the output holds. */
 static bool survey(const struct invocation *invocation, struct conversion *job, struct error *error)
 {
-    const char *selection = option_text(invocation, "--select");
-    if (job->output == OUTPUT_H5MD && !option_text(invocation, "--positions-only"))
+    const char *selection = option_text(&invocation->options, "--select");
+    if (job->output == OUTPUT_H5MD && !option_text(&invocation->options, "--positions-only"))
         trajectory_read_motion(job->input.trajectory);
     if (!trajectory_read(job->input.trajectory, 0, &job->input.start, error) ||
         !trajectory_read(job->input.trajectory, trajectory_frame_count(job->input.trajectory) - 1, &job->frame, error))

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static const struct command_option options[] = {
+static const struct option_form options[] = {
     {"--bench", NULL, "Measure arithmetic, memory, transfers to a GPU, reading from disk, and messages between ranks"},
     {"--folder", "FOLDER", "Where each rank puts the 64 MB that it reads (default: TMPDIR, or /tmp)"},
     {0},
@@ -83,7 +83,7 @@ static void describe_rank(const struct invocation *invocation, const char *host,
 
 static const char *scratch_folder(const struct invocation *invocation)
 {
-    const char *folder = option_text(invocation, "--folder");
+    const char *folder = option_text(&invocation->options, "--folder");
     folder = folder ? folder : getenv("TMPDIR");
     return folder && *folder ? folder : "/tmp";
 }
@@ -105,7 +105,7 @@ static int list_devices(const struct invocation *invocation, struct error *error
     if (comm_rank_on_node(comm) == 0)
         describe_node(invocation->device, host, lines);
     describe_rank(invocation, host, lines);
-    bool ok = !option_text(invocation, "--bench") ||
+    bool ok = !option_text(&invocation->options, "--bench") ||
               bench_rank(comm, invocation->device, scratch_folder(invocation), lines, error);
     fclose(lines);
     int total = 0;

@@ -19,7 +19,7 @@ static struct topology atoms_of_coordinates(const char *path)
 
 static bool read_topology(struct frames *frames, const struct invocation *invocation, struct error *error)
 {
-    const char *path = option_text(invocation, "--top"), *first = invocation->operands[0];
+    const char *path = option_text(&invocation->options, "--top"), *first = invocation->operands[0];
     if (!path && trajectory_has_topology(frames->trajectory))
         return trajectory_topology(frames->trajectory, &frames->topology, error);
     if (!path) {
@@ -44,7 +44,7 @@ bool frames_open(struct frames *frames, const struct invocation *invocation, str
     struct frame_range range = ALL_FRAMES;
     if (invocation->operand_count == 0)
         return error_set(error, "no trajectory or coordinate file was given; see --help");
-    if (!option_frame_range(invocation, &range, error))
+    if (!option_frame_range(&invocation->options, &range, error))
         return false;
     frames->start_number = range.first;
     frames->trajectory = trajectory_open(invocation->operands, invocation->operand_count, range, error);
@@ -84,7 +84,7 @@ static bool may_replace(const struct invocation *invocation, const char *path, s
 
 const char *frames_output_path(const struct invocation *invocation, struct error *error)
 {
-    const char *path = option_text(invocation, "-o");
+    const char *path = option_text(&invocation->options, "-o");
     if (!path)
         error_set(error, "name the file to write with -o");
     return path && may_replace(invocation, path, error) ? path : NULL;
@@ -92,10 +92,11 @@ const char *frames_output_path(const struct invocation *invocation, struct error
 
 struct analysis_setup frames_setup(const struct frames *frames, const struct invocation *invocation)
 {
-    return (struct analysis_setup){
-        invocation->device,   frames->topology.atom_count > 0 ? &frames->topology : NULL,
-        &frames->start,       {invocation->option_names, invocation->option_values, invocation->option_count},
-        frames->start_number, NULL};
+    return (struct analysis_setup){.device = invocation->device,
+                                   .topology = frames->topology.atom_count > 0 ? &frames->topology : NULL,
+                                   .start = &frames->start,
+                                   .options = invocation->options,
+                                   .start_number = frames->start_number};
 }
 
 bool frames_sample(struct frames *frames, const struct invocation *invocation, struct analysis *analysis,

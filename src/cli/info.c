@@ -10,7 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static const struct command_option options[] = {
+static const struct option_form options[] = {
     {"--deck", NULL, "Print only the deck that an H5MD file was run from"},
     {0},
 };
@@ -174,7 +174,7 @@ static bool describe(const struct invocation *invocation, struct error *error)
     enum trajectory_format format = trajectory_format_of(path);
     if (!file_exists(path))
         return file_failure("open", path, error);
-    if (option_text(invocation, "--deck"))
+    if (option_text(&invocation->options, "--deck"))
         return describe_h5md(path, true, error);
     if (format == TRAJECTORY_COORDINATES)
         return describe_other(path, error);

@@ -15,19 +15,19 @@ static bool is_parameter_file(const char *path)
 static struct invocation gather_parameters(const struct invocation *typed)
 {
     struct invocation sorted = *typed;
-    size_t room = typed->option_count + typed->operand_count;
+    size_t room = typed->options.count + typed->operand_count;
     sorted.operands = TS_NEW(char *, typed->operand_count);
-    sorted.option_names = TS_NEW(const char *, room);
-    sorted.option_values = TS_NEW(const char *, room);
+    sorted.options.names = TS_NEW(const char *, room);
+    sorted.options.values = TS_NEW(const char *, room);
     sorted.operand_count = 0;
-    for (int i = 0; i < typed->option_count; i++) {
-        sorted.option_names[i] = typed->option_names[i];
-        sorted.option_values[i] = typed->option_values[i];
+    for (int i = 0; i < typed->options.count; i++) {
+        sorted.options.names[i] = typed->options.names[i];
+        sorted.options.values[i] = typed->options.values[i];
     }
     for (int i = 0; i < typed->operand_count; i++) {
         if (is_parameter_file(typed->operands[i])) {
-            sorted.option_names[sorted.option_count] = "--parameters";
-            sorted.option_values[sorted.option_count++] = typed->operands[i];
+            sorted.options.names[sorted.options.count] = "--parameters";
+            sorted.options.values[sorted.options.count++] = typed->operands[i];
         } else {
             sorted.operands[sorted.operand_count++] = typed->operands[i];
         }
@@ -38,13 +38,13 @@ static struct invocation gather_parameters(const struct invocation *typed)
 static int run(const struct invocation *typed, struct error *error)
 {
     struct invocation invocation = gather_parameters(typed);
-    const char *title = option_text(typed, "--occupancy") ? "Ligand occupancy" : "Ligand free energy";
+    const char *title = option_text(&typed->options, "--occupancy") ? "Ligand occupancy" : "Ligand free energy";
     bool ok = maps_write(&invocation, &ligand_map_kind, title, error);
     options_clear(&invocation);
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-static const struct command_option options[] = {
+static const struct option_form options[] = {
     {"-o", "OUT", "The grid file to write: .dx, .cube or .h5"},
     LIGAND_MAP_OPTIONS,
     FRAME_OPTIONS,

@@ -42,7 +42,7 @@ static int invoke(struct comm *comm, const struct command *command, char **words
     struct invocation invocation = {.comm = comm};
     int status = EXIT_FAILURE;
     bool parsed = options_parse(&invocation, command, words, word_count, error);
-    if (parsed && option_text(&invocation, "--help")) {
+    if (parsed && option_text(&invocation.options, "--help")) {
         if (comm_rank(comm) == ROOT)
             options_print_help(command, stdout);
         status = EXIT_SUCCESS;

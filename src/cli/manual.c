@@ -39,7 +39,7 @@ static void print_roff(const char *text)
     putchar('\n');
 }
 
-static void print_roff_options(const struct command_option *option)
+static void print_roff_options(const struct option_form *option)
 {
     for (; option && option->name; option++) {
         char head[256];
@@ -75,7 +75,7 @@ void manual_print_man_page(const struct command *const *commands)
         "the example decks. Copy those before running them.");
 }
 
-static void print_option_names(const struct command_option *option)
+static void print_option_names(const struct option_form *option)
 {
     for (; option && option->name; option++)
         printf(" %s", option->name);

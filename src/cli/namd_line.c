@@ -80,7 +80,7 @@ bool namd_line_translate(struct namd_launch *launch, const struct command *run, 
     bool deck_seen = false;
     for (int at = 0; at < line.count; at++) {
         const char *word = line.words[at];
-        const struct command_option *own = options_find(run, word);
+        const struct option_form *own = options_find(run, word);
         if (word[0] == '+') {
             if (!translate_plus(launch, line, &at, result, error))
                 return false;

@@ -1,56 +1,18 @@
-/* The values of options, from their text. */
+/* The values of options that only command lines have. */
 #include "cli/command.h"
 
 #include "io/trajectory/trajectory.h"
 
-#include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
-const char *option_text(const struct invocation *invocation, const char *name)
-{
-    for (int i = invocation->option_count - 1; i >= 0; i--)
-        if (!strcmp(invocation->option_names[i], name))
-            return invocation->option_values[i];
-    return NULL;
-}
-
-bool option_integer(const struct invocation *invocation, const char *name, long low, long high, long *value,
-                    struct error *error)
-{
-    const char *text = option_text(invocation, name);
-    if (!text)
-        return true;
-    char *end = NULL;
-    errno = 0;
-    long number = strtol(text, &end, 10);
-    if (end == text || *end || errno || number < low || number > high)
-        return error_set(error, "%s `%s`: give a whole number from %ld to %ld", name, text, low, high);
-    *value = number;
-    return true;
-}
-
-bool option_real(const struct invocation *invocation, const char *name, double low, double high, double *value,
-                 struct error *error)
-{
-    const char *text = option_text(invocation, name);
-    if (!text)
-        return true;
-    char *end = NULL;
-    double number = strtod(text, &end);
-    if (end == text || *end || !(number >= low && number <= high))
-        return error_set(error, "%s `%s`: give a number from %g to %g", name, text, low, high);
-    *value = number;
-    return true;
-}
-
 /* Shorter forms are refused, because batch systems disagree on what 1:30 means. */
-bool option_duration(const struct invocation *invocation, const char *name, double *seconds, struct error *error)
+bool option_duration(const struct options *options, const char *name, double *seconds, struct error *error)
 {
     static const double units[] = {86400, 3600, 60, 1};
     static const char endings[] = "-::";
-    const char *text = option_text(invocation, name), *next = text;
+    const char *text = option_text(options, name), *next = text;
     if (!text)
         return true;
     *seconds = 0;
@@ -66,13 +28,13 @@ bool option_duration(const struct invocation *invocation, const char *name, doub
            error_set(error, "%s `%s`: give hours, minutes and seconds, such as 1:30:00", name, text);
 }
 
-bool option_frame_range(const struct invocation *invocation, struct frame_range *range, struct error *error)
+bool option_frame_range(const struct options *options, struct frame_range *range, struct error *error)
 {
-    long first = 0, last = -1, stride = 1, single = -1;
-    if (!option_integer(invocation, "--first", 0, INT_MAX, &first, error) ||
-        !option_integer(invocation, "--last", -1, INT_MAX, &last, error) ||
-        !option_integer(invocation, "--stride", 1, INT_MAX, &stride, error) ||
-        !option_integer(invocation, "--frame", 0, INT_MAX, &single, error))
+    int first = 0, last = -1, stride = 1, single = -1;
+    if (!option_integer(options, "--first", 0, INT_MAX, &first, error) ||
+        !option_integer(options, "--last", -1, INT_MAX, &last, error) ||
+        !option_integer(options, "--stride", 1, INT_MAX, &stride, error) ||
+        !option_integer(options, "--frame", 0, INT_MAX, &single, error))
         return false;
     if (single >= 0 && (first != 0 || last != -1 || stride != 1))
         return error_set(error, "--frame names one frame, so it cannot go with --first, --last or --stride");
@@ -80,10 +42,10 @@ bool option_frame_range(const struct invocation *invocation, struct frame_range 
     return true;
 }
 
-bool option_device(const struct invocation *invocation, enum device_kind *kind, struct error *error)
+bool option_device(const struct options *options, enum device_kind *kind, struct error *error)
 {
     static const char *const names[] = {[DEVICE_AUTO] = "auto", [DEVICE_CPU] = "cpu", [DEVICE_GPU] = "gpu"};
-    const char *text = option_text(invocation, "--device");
+    const char *text = option_text(options, "--device");
     for (int named = 0; named < TS_COUNT(names); named++)
         if (text && !strcmp(text, names[named])) {
             *kind = named;
@@ -92,9 +54,9 @@ bool option_device(const struct invocation *invocation, enum device_kind *kind, 
     return !text || error_set(error, "--device `%s`: give auto, cpu or gpu", text);
 }
 
-bool option_gpu(const struct invocation *invocation, int present, int rank_on_node, int *gpu, struct error *error)
+bool option_gpu(const struct options *options, int present, int rank_on_node, int *gpu, struct error *error)
 {
-    const char *text = option_text(invocation, "--gpus");
+    const char *text = option_text(options, "--gpus");
     if (!text)
         return true;
     int listed[MOST_GPUS], count = 0;

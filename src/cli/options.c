@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-const struct command_option common_options[] = {
+const struct option_form common_options[] = {
     {"--device", "auto|cpu|gpu", "Where to compute. auto takes a GPU if there is one"},
     {"--gpus", "I,J,...", "The GPUs that the ranks of a node take in turn (default: all)"},
     {"--threads", "N", "CPU threads of each rank (default: the cores, shared among the ranks of a node)"},
@@ -15,12 +15,12 @@ const struct command_option common_options[] = {
 };
 
 /* Also offers each name to `spelling`. */
-static const struct command_option *search(const struct command *command, const char *word, struct spelling *spelling)
+static const struct option_form *search(const struct command *command, const char *word, struct spelling *spelling)
 {
-    const struct command_option *tables[] = {command->options, common_options};
+    const struct option_form *tables[] = {command->options, common_options};
     size_t length = strcspn(word, "=");
     for (int i = 0; i < TS_COUNT(tables); i++)
-        for (const struct command_option *option = tables[i]; option && option->name; option++) {
+        for (const struct option_form *option = tables[i]; option && option->name; option++) {
             if (strlen(option->name) == length && !strncmp(option->name, word, length))
                 return option;
             spelling_offer(spelling, option->name);
@@ -28,7 +28,7 @@ static const struct command_option *search(const struct command *command, const 
     return NULL;
 }
 
-const struct command_option *options_find(const struct command *command, const char *word)
+const struct option_form *options_find(const struct command *command, const char *word)
 {
     return search(command, word, &(struct spelling){.typed = word});
 }
@@ -50,7 +50,7 @@ static bool parse_option(struct invocation *invocation, const struct command *co
 {
     const char *word = strcmp(words[*at], "-h") ? words[*at] : "--help";
     const char *equals = strchrnul(word, '=');
-    const struct command_option *option = options_find(command, word);
+    const struct option_form *option = options_find(command, word);
     if (!option)
         return fail_unknown(command, word, error);
     if (!option->value && *equals)
@@ -60,8 +60,8 @@ static bool parse_option(struct invocation *invocation, const struct command *co
     const char *value = "";
     if (option->value)
         value = *equals ? equals + 1 : words[++*at];
-    invocation->option_names[invocation->option_count] = option->name;
-    invocation->option_values[invocation->option_count++] = value;
+    invocation->options.names[invocation->options.count] = option->name;
+    invocation->options.values[invocation->options.count++] = value;
     return true;
 }
 
@@ -69,8 +69,8 @@ bool options_parse(struct invocation *invocation, const struct command *command,
                    struct error *error)
 {
     invocation->operands = TS_NEW(char *, word_count + 1);
-    invocation->option_names = TS_NEW(const char *, word_count + 1);
-    invocation->option_values = TS_NEW(const char *, word_count + 1);
+    invocation->options.names = TS_NEW(const char *, word_count + 1);
+    invocation->options.values = TS_NEW(const char *, word_count + 1);
     bool options_ended = false;
     for (int at = 0; at < word_count; at++) {
         if (options_ended || words[at][0] != '-' || !words[at][1])
@@ -86,13 +86,13 @@ bool options_parse(struct invocation *invocation, const struct command *command,
 void options_clear(struct invocation *invocation)
 {
     free((void *)invocation->operands);
-    free((void *)invocation->option_names);
-    free((void *)invocation->option_values);
+    free((void *)invocation->options.names);
+    free((void *)invocation->options.values);
 }
 
-static void print_options(const struct command_option *options, FILE *out)
+static void print_options(const struct option_form *options, FILE *out)
 {
-    for (const struct command_option *option = options; option && option->name; option++) {
+    for (const struct option_form *option = options; option && option->name; option++) {
         int width = fprintf(out, "  %s %s", option->name, option->value ? option->value : "");
         fprintf(out, "%*s%s\n", int_max(28 - width, 2), "", option->help);
     }

@@ -6,10 +6,10 @@
 #include <stdio.h>
 
 /* The options that every command takes. */
-extern const struct command_option common_options[];
+extern const struct option_form common_options[];
 
 /* The option of a word `--name` or `--name=value`, or NULL. */
-const struct command_option *options_find(const struct command *command, const char *word);
+const struct option_form *options_find(const struct command *command, const char *word);
 
 /* `words` are those after the command's name, and must outlive the invocation. */
 bool options_parse(struct invocation *invocation, const struct command *command, char **words, int word_count,

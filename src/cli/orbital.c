@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static const struct command_option options[] = {
+static const struct option_form options[] = {
     {"--orbital", "WHICH", "A number from 1 in the file's order, homo, lumo, homo-2, lumo+1, ..."},
     {"--spin", "alpha|beta", "Whose orbital (default: alpha)"},
     {"--signed-density", NULL, "The orbital's square, with the sign of its amplitude"},
@@ -30,12 +30,12 @@ struct job {
     struct dvec3 *points, *atoms; /* Å */
     int point_count;
     struct grid grid;
-    long repeats;
+    int repeats;
 };
 
 static bool given(const struct invocation *invocation, const char *name)
 {
-    return option_text(invocation, name) != NULL;
+    return option_text(&invocation->options, name) != NULL;
 }
 
 static bool check_options(const struct invocation *invocation, struct error *error)
@@ -53,12 +53,13 @@ static bool check_options(const struct invocation *invocation, struct error *err
     if (points && (given(invocation, "--spacing") || given(invocation, "--padding") || given(invocation, "--repeat")))
         return error_set(error, "--spacing, --padding and --repeat go with -o, not with --points");
     return points || comm_rank(invocation->comm) != ROOT ||
-           (frames_output_path(invocation, error) && grid_check_path(option_text(invocation, "-o"), error));
+           (frames_output_path(invocation, error) && grid_check_path(option_text(&invocation->options, "-o"), error));
 }
 
 static bool choose_field(struct job *job, struct error *error)
 {
-    const char *name = option_text(job->invocation, "--orbital"), *spin_name = option_text(job->invocation, "--spin");
+    const char *name = option_text(&job->invocation->options, "--orbital"),
+               *spin_name = option_text(&job->invocation->options, "--spin");
     if (!name) {
         bool spin_density = given(job->invocation, "--spin-density");
         job->title = memory_format("%s density", spin_density ? "Spin" : "Electron");
@@ -83,15 +84,15 @@ static bool choose_places(struct job *job, struct error *error)
 {
     const struct invocation *invocation = job->invocation;
     if (given(invocation, "--points"))
-        return points_read(option_text(invocation, "--points"), &job->points, &job->point_count, error);
+        return points_read(option_text(&invocation->options, "--points"), &job->points, &job->point_count, error);
     int atom_count = job->wavefunction.atom_count;
     job->atoms = TS_NEW(struct dvec3, atom_count);
     for (int atom = 0; atom < atom_count; atom++)
         job->atoms[atom] = dvec3_scale(job->wavefunction.positions[atom], ANGSTROMS_PER_BOHR);
     double spacing = 0.1, padding = 3;
-    return option_real(invocation, "--spacing", 1e-4, 100, &spacing, error) &&
-           option_real(invocation, "--padding", 0, 1000, &padding, error) &&
-           option_integer(invocation, "--repeat", 1, 1000, &job->repeats, error) &&
+    return option_real(&invocation->options, "--spacing", 1e-4, 100, &spacing, error) &&
+           option_real(&invocation->options, "--padding", 0, 1000, &padding, error) &&
+           option_integer(&invocation->options, "--repeat", 1, 1000, &job->repeats, error) &&
            grid_around(&job->grid, job->atoms, atom_count, padding, spacing, error);
 }
 
@@ -120,11 +121,11 @@ static bool write_grid(struct job *job, struct error *error)
     bool is_root = comm_rank(invocation->comm) == ROOT;
     grid->values = TS_NEW(float, is_root ? grid_count(grid) : 0);
     double seconds = INFINITY;
-    for (long i = 0; i == 0 || i < job->repeats; i++)
+    for (int i = 0; i == 0 || i < job->repeats; i++)
         seconds = fmin(seconds, field_on_grid(invocation->device, invocation->comm, &job->field, grid));
     if (!is_root)
         return true;
-    const char *path = option_text(invocation, "-o");
+    const char *path = option_text(&invocation->options, "-o");
     struct grid_notes notes = {job->title, field_unit(&job->field), job->wavefunction.atom_count,
                                job->wavefunction.elements, job->atoms};
     if (!grid_write(path, grid, &notes, error))

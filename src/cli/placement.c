@@ -12,12 +12,12 @@ static bool make_request(const struct invocation *invocation, const struct node 
                          struct seat_request *request, struct error *error)
 {
     request->allowed = node_allowed_cores();
-    long threads = getenv("OMP_NUM_THREADS") ? omp_get_max_threads() : 0;
+    request->threads = getenv("OMP_NUM_THREADS") ? omp_get_max_threads() : 0;
     int present = kind == DEVICE_CPU ? 0 : device_gpu_count(), listed = -1;
-    if (!option_integer(invocation, "--threads", 1, MOST_THREADS, &threads, error) ||
-        (kind != DEVICE_CPU && !option_gpu(invocation, present, comm_rank_on_node(invocation->comm), &listed, error)))
+    if (!option_integer(&invocation->options, "--threads", 1, MOST_THREADS, &request->threads, error) ||
+        (kind != DEVICE_CPU &&
+         !option_gpu(&invocation->options, present, comm_rank_on_node(invocation->comm), &listed, error)))
         return false;
-    request->threads = (int)threads;
     for (int gpu = 0; gpu < present && request->gpu_count < MOST_GPUS; gpu++)
         if (listed < 0 || gpu == listed)
             request->gpus[request->gpu_count++] = node_gpu_site(node, gpu);
@@ -30,7 +30,7 @@ static bool take_seat(const struct invocation *invocation, bool host_only, enum 
     struct comm *comm = invocation->comm;
     struct node node = node_open();
     struct seat_request own = {0};
-    bool ok = option_device(invocation, kind, error);
+    bool ok = option_device(&invocation->options, kind, error);
     *kind = host_only ? DEVICE_CPU : *kind;
     ok = comm_agree(comm, ok && make_request(invocation, &node, *kind, &own, error), error);
     if (ok) {

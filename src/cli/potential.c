@@ -22,8 +22,8 @@ static bool print_at_points(const struct invocation *invocation, struct error *e
 
 static int run(const struct invocation *invocation, struct error *error)
 {
-    bool at_points = option_text(invocation, "--points") != NULL, ok = false;
-    if (at_points == (option_text(invocation, "-o") != NULL))
+    bool at_points = option_text(&invocation->options, "--points") != NULL, ok = false;
+    if (at_points == (option_text(&invocation->options, "-o") != NULL))
         error_set(error, "give either --points FILE for a table, or -o OUT.dx for a grid");
     else if (at_points)
         ok = print_at_points(invocation, error);
@@ -32,7 +32,7 @@ static int run(const struct invocation *invocation, struct error *error)
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-static const struct command_option options[] = {
+static const struct option_form options[] = {
     {"-o", "OUT", "The grid file to write: .dx, .cube or .h5"},
     POTENTIAL_OPTIONS,
     {"--frame", "N", "Take this frame alone, not the mean over all"},

@@ -25,7 +25,7 @@ static int run(const struct invocation *invocation, struct error *error)
     return EXIT_SUCCESS;
 }
 
-static const struct command_option options[] = {RDF_OPTIONS, FRAME_OPTIONS, {0}};
+static const struct option_form options[] = {RDF_OPTIONS, FRAME_OPTIONS, {0}};
 
 const struct command rdf_command = {
     .name = "rdf",

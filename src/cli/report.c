@@ -9,14 +9,14 @@
 #include <string.h>
 #include <strings.h>
 
-static const struct command_option options[] = {
+static const struct option_form options[] = {
     {"-o", "OUT.html", "The page to write; by default FILE with the ending .html"},
     {0},
 };
 
 static char *page_path(const struct invocation *invocation)
 {
-    const char *chosen = option_text(invocation, "-o"), *input = invocation->operands[0];
+    const char *chosen = option_text(&invocation->options, "-o"), *input = invocation->operands[0];
     return chosen ? memory_format("%s", chosen) : memory_format("%.*s.html", (int)(strrchr(input, '.') - input), input);
 }
 

@@ -9,10 +9,10 @@
 /* The reference is a frame of all the files, wherever --first begins. */
 static bool read_start(struct frames *frames, const struct invocation *invocation, struct error *error)
 {
-    long number = 0;
-    if (option_text(invocation, "--reference"))
+    int number = 0;
+    if (option_text(&invocation->options, "--reference"))
         return true;
-    if (!option_integer(invocation, "--reference-frame", 0, INT_MAX, &number, error))
+    if (!option_integer(&invocation->options, "--reference-frame", 0, INT_MAX, &number, error))
         return false;
     if (number == frames->start_number)
         return true;
@@ -56,7 +56,7 @@ static int run(const struct invocation *invocation, struct error *error)
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-static const struct command_option options[] = {
+static const struct option_form options[] = {
     RMSD_OPTIONS,
     FRAME_OPTIONS,
     {0},

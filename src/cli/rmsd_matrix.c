@@ -19,7 +19,7 @@ static int run(const struct invocation *invocation, struct error *error)
     double gigabytes = 4;
     const char *path = frames_output_path(invocation, error);
     bool ok = path && may_hold_matrix(path, error) &&
-              option_real(invocation, "--memory", 1e-6, 1e6, &gigabytes, error) &&
+              option_real(&invocation->options, "--memory", 1e-6, 1e6, &gigabytes, error) &&
               frames_open(&frames, invocation, error);
     struct analysis_setup setup = frames_setup(&frames, invocation);
     struct matrix_account account;
@@ -33,7 +33,7 @@ static int run(const struct invocation *invocation, struct error *error)
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-static const struct command_option options[] = {
+static const struct option_form options[] = {
     {"-o", "OUT.h5", "The HDF5 file to write, with the datasets /rmsd and /frame"},
     RMSD_MATRIX_OPTIONS,
     {"--memory", "GB", "What each rank may use for frames and tiles, on host and GPU together (default: 4)"},

@@ -1,9 +1,8 @@
 #include "cli/simulate.h"
 
-#include <limits.h>
 #include <stdlib.h>
 
-static const struct command_option options[] = {
+static const struct option_form options[] = {
     {"--max-steps", "N", "Shorten every `run` and `minimize` to at most N steps"},
     {"--max-time", "H:MM:SS", "Stop at a checkpoint within this time, with exit status 75; D-H:MM:SS adds days"},
     {"--resume", NULL, "Continue from the newest checkpoint, or start if there is none"},
@@ -13,12 +12,11 @@ static const struct command_option options[] = {
 
 static int run_deck(const struct invocation *invocation, struct error *error)
 {
-    struct run_options limits = {.resume = option_text(invocation, "--resume") != NULL};
-    long max_steps = -1;
-    if (!option_integer(invocation, "--max-steps", 0, LONG_MAX, &max_steps, error) ||
-        !option_duration(invocation, "--max-time", &limits.max_seconds, error))
+    const struct options *given = &invocation->options;
+    struct run_options limits = {.resume = option_text(given, "--resume") != NULL, .max_steps = -1};
+    if (!option_count(given, "--max-steps", &limits.max_steps, error) ||
+        !option_duration(given, "--max-time", &limits.max_seconds, error))
         return EXIT_FAILURE;
-    limits.max_steps = max_steps;
     return simulate(invocation, &limits, error);
 }
 

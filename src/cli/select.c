@@ -22,9 +22,9 @@ static bool print_selection(const struct invocation *invocation, struct frames *
     struct invocation files = *invocation;
     files.operands++;
     files.operand_count--;
-    if (files.operand_count == 0 && option_text(invocation, "--frame"))
+    if (files.operand_count == 0 && option_text(&invocation->options, "--frame"))
         return error_set(error, "--frame needs a trajectory after the selection");
-    if (files.operand_count == 0 && !open_topology_alone(frames, option_text(invocation, "--top"), error))
+    if (files.operand_count == 0 && !open_topology_alone(frames, option_text(&invocation->options, "--top"), error))
         return false;
     if (files.operand_count > 0 && !frames_open(frames, &files, error))
         return error_append(error, " (a selection of several words needs quotes)");
@@ -46,7 +46,7 @@ static int run(const struct invocation *invocation, struct error *error)
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-static const struct command_option options[] = {
+static const struct option_form options[] = {
     TOPOLOGY_OPTION,
     {"--frame", "N", "The frame whose positions are used (default: 0)"},
     {0},

@@ -11,10 +11,10 @@
 /* Ends with NULL. */
 static const char **all_values(const struct invocation *invocation, const char *name)
 {
-    const char **values = TS_NEW(const char *, invocation->option_count + 1);
-    for (int i = 0, count = 0; i < invocation->option_count; i++)
-        if (!strcmp(invocation->option_names[i], name))
-            values[count++] = invocation->option_values[i];
+    const char **values = TS_NEW(const char *, invocation->options.count + 1);
+    for (int i = 0, count = 0; i < invocation->options.count; i++)
+        if (!strcmp(invocation->options.names[i], name))
+            values[count++] = invocation->options.values[i];
     return values;
 }
 

@@ -89,7 +89,7 @@ static void bad_options_are_named(void **state)
     fixture_refuses(*state, &sample, WORDS("rdf", "-a", "index 0"), "no pair");
     fixture_refuses(*state, &sample, WORDS("rdf", "-a", "all", "-min", "11"), "must be below");
     fixture_refuses(*state, &sample, WORDS("rdf", "-a", "all", "-bins", "2.5"), "whole number");
-    fixture_refuses(*state, &sample, WORDS("rdf", "-a", "all", "-max", "nan"), "must be a number");
+    fixture_refuses(*state, &sample, WORDS("rdf", "-a", "all", "-max", "nan"), "give a number");
     sample_clear(&sample);
 }
 

@@ -1,5 +1,5 @@
 /* Tcl parses a deck's syntax. What tessera parses itself are keywords, their values and command lines. */
-#include "analysis/options.h"
+#include "base/option.h"
 #include "cli/namd_line.h"
 #include "cli/options.h"
 #include "deck/value.h"
@@ -30,11 +30,11 @@ static bool read_keyword(char *line, struct error *error)
     return true;
 }
 
-static const struct command_option options[] = {{"--spacing", "X", ""},  {"--resume", NULL, ""},
-                                                {"--max-time", "T", ""}, {"--first", "N", ""},
-                                                {"--last", "N", ""},     {"--stride", "N", ""},
-                                                {"--frame", "N", ""},    {"--before", "TCL", ""},
-                                                {"--after", "TCL", ""},  {0}};
+static const struct option_form options[] = {{"--spacing", "X", ""},  {"--resume", NULL, ""},
+                                             {"--max-time", "T", ""}, {"--first", "N", ""},
+                                             {"--last", "N", ""},     {"--stride", "N", ""},
+                                             {"--frame", "N", ""},    {"--before", "TCL", ""},
+                                             {"--after", "TCL", ""},  {0}};
 static const struct command command = {.name = "sample", .options = options};
 
 static int split(char *line, char *words[MOST_WORDS])
@@ -47,16 +47,19 @@ static bool read_values(char **words, int count, struct error *error)
     struct invocation invocation = {0};
     struct frame_range range = ALL_FRAMES;
     enum device_kind kind = DEVICE_AUTO;
-    long threads = 1;
+    int threads = 1;
+    int64_t steps = 0;
     double spacing = 1, seconds = 1;
     int gpu = 0;
     bool ok = options_parse(&invocation, &command, words, count, error) &&
-              option_integer(&invocation, "--threads", 1, 64, &threads, error) &&
-              option_real(&invocation, "--spacing", 0.1, 10, &spacing, error) &&
-              option_duration(&invocation, "--max-time", &seconds, error) && option_device(&invocation, &kind, error) &&
-              option_gpu(&invocation, count % 2 * 8, count, &gpu, error) &&
-              option_frame_range(&invocation, &range, error);
-    TS_REQUIRE(threads >= 1 && threads <= 64 && spacing >= 0.1 && spacing <= 10 && gpu >= 0);
+              option_integer(&invocation.options, "--threads", 1, 64, &threads, error) &&
+              option_count(&invocation.options, "--first", &steps, error) &&
+              option_real(&invocation.options, "--spacing", 0.1, 10, &spacing, error) &&
+              option_duration(&invocation.options, "--max-time", &seconds, error) &&
+              option_device(&invocation.options, &kind, error) &&
+              option_gpu(&invocation.options, count % 2 * 8, count, &gpu, error) &&
+              option_frame_range(&invocation.options, &range, error);
+    TS_REQUIRE(threads >= 1 && threads <= 64 && spacing >= 0.1 && spacing <= 10 && gpu >= 0 && steps >= 0);
     TS_REQUIRE(!ok || (seconds > 0 && isfinite(seconds) && range.first >= 0 && range.stride >= 1));
     options_clear(&invocation);
     return ok;
@@ -86,15 +89,15 @@ static bool read_declaration(char *line, struct error *error)
     bool ok = declaration_parse(split(line, words), (const char *const *)words, &declared, error);
     TS_REQUIRE(!ok || declared.interval > 0);
     const char *names[MOST_WORDS], *values[MOST_WORDS];
-    struct analysis_options given = {names, values, 0};
+    struct options given = {names, values, 0};
     for (int i = 1; ok && i + 1 < declared.word_count; i += 2) {
         names[given.count] = declared.words[i];
         values[given.count++] = declared.words[i + 1];
     }
     int bins = 1;
     double reach = 1;
-    ok = ok && analysis_option_integer(&given, "bins", 1, 1000, &bins, error) &&
-         analysis_option_real(&given, "max", 0, 100, &reach, error);
+    ok = ok && option_integer(&given, "bins", 1, 1000, &bins, error) &&
+         option_real(&given, "max", 0, 100, &reach, error);
     TS_REQUIRE(bins >= 1 && bins <= 1000 && reach >= 0 && reach <= 100);
     declaration_clear(&declared);
     return ok;

@@ -30,19 +30,19 @@ struct sampling {
     struct probe probe;
 };
 
-static bool read_sampling(struct sampling *sampling, const struct analysis_options *options, struct error *error)
+static bool read_sampling(struct sampling *sampling, const struct options *options, struct error *error)
 {
     *sampling =
         (struct sampling){.temperature = 300, .cutoff = 10, .max_energy = 150, .orientations = 24, .subsample = 2};
-    const char *probe = analysis_option_text(options, "probe", NULL);
+    const char *probe = option_text(options, "probe");
     if (!probe)
         return error_set(error, "a ligand map needs the option probe: a gas such as oxygen or xenon, or a file");
     bool ok = probe_read(&sampling->probe, probe, error) &&
-              analysis_option_real(options, "temperature", 1, 1e4, &sampling->temperature, error) &&
-              analysis_option_real(options, "cutoff", 1, 30, &sampling->cutoff, error) &&
-              analysis_option_real(options, "max-energy", 1, 700, &sampling->max_energy, error) &&
-              analysis_option_integer(options, "orientations", 1, 2000, &sampling->orientations, error) &&
-              analysis_option_integer(options, "subsample", 1, 8, &sampling->subsample, error);
+              option_real(options, "temperature", 1, 1e4, &sampling->temperature, error) &&
+              option_real(options, "cutoff", 1, 30, &sampling->cutoff, error) &&
+              option_real(options, "max-energy", 1, 700, &sampling->max_energy, error) &&
+              option_integer(options, "orientations", 1, 2000, &sampling->orientations, error) &&
+              option_integer(options, "subsample", 1, 8, &sampling->subsample, error);
     if (sampling->probe.atom_count == 1)
         sampling->orientations = 1;
     return ok;
@@ -212,7 +212,7 @@ static void *create(const struct analysis_setup *setup, struct error *error)
     args->parts_per_brick = setup->device->is_gpu ? GPU_PARTS : 1;
     args->longest_part = TS_DEVICE_NEW(setup->device, int32_t, 1);
     describe_trials(args, setup->device, &sampling);
-    ligand->occupancy = analysis_option_text(&setup->options, "occupancy", NULL) != NULL;
+    ligand->occupancy = option_text(&setup->options, "occupancy") != NULL;
     ligand->brick_count = 1;
     for (int axis = 0; axis < 3; axis++) {
         args->bricks_along[axis] = divide_up(args->grid.size[axis], args->brick_edge);
@@ -265,7 +265,7 @@ static void summary(void *state, struct analysis_results *results)
     analysis_results_add(results, map_series(&ligand->map, "value", ligand->occupancy ? NULL : "kT", values));
 }
 
-static const struct analysis_option options[] = {LIGAND_MAP_OPTIONS, {0}};
+static const struct option_form options[] = {LIGAND_MAP_OPTIONS, {0}};
 
 const struct analysis_kind ligand_map_kind = {"ligand-map", options, create,        destroy,  sample,
                                               NULL,         summary, map_constants, map_save, map_restore};

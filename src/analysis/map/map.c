@@ -11,10 +11,10 @@ static bool lay_grid(struct map *map, const struct analysis_setup *setup, const 
 {
     double spacing = 1, padding = 5;
     struct selection around;
-    if (!analysis_option_real(&setup->options, "spacing", 1e-3, 1e3, &spacing, error) ||
-        !analysis_option_real(&setup->options, "padding", 0, 1e4, &padding, error) ||
-        !selection_require(analysis_option_text(&setup->options, "around", acting), setup->topology, setup->start,
-                           &around, error))
+    if (!option_real(&setup->options, "spacing", 1e-3, 1e3, &spacing, error) ||
+        !option_real(&setup->options, "padding", 0, 1e4, &padding, error) ||
+        !selection_require(option_text_or(&setup->options, "around", acting), setup->topology, setup->start, &around,
+                           error))
         return false;
     struct dvec3 *positions = TS_NEW(struct dvec3, around.count);
     for (int i = 0; i < around.count; i++)
@@ -34,11 +34,11 @@ static bool lay_grid(struct map *map, const struct analysis_setup *setup, const 
     return ok;
 }
 
-static bool read_points(struct map *map, const struct analysis_options *options, const char *path, struct error *error)
+static bool read_points(struct map *map, const struct options *options, const char *path, struct error *error)
 {
     static const char *const of_grids[] = {"spacing", "padding", "around"};
     for (int i = 0; i < TS_COUNT(of_grids); i++)
-        if (analysis_option_text(options, of_grids[i], NULL))
+        if (option_text(options, of_grids[i]))
             return error_set(error, "option %s shapes a grid, so it cannot go with points", of_grids[i]);
     return points_read(path, &map->points, &map->point_count, error);
 }
@@ -46,9 +46,9 @@ static bool read_points(struct map *map, const struct analysis_options *options,
 bool map_create(struct map *map, const struct analysis_setup *setup, struct selection *acting, struct error *error)
 {
     *map = (struct map){.device = setup->device, .atom_count = setup->start->atom_count};
-    const char *selection = analysis_option_text(&setup->options, "select", "all");
-    const char *fit = analysis_option_text(&setup->options, "fit", "none");
-    const char *points = analysis_option_text(&setup->options, "points", NULL);
+    const char *selection = option_text_or(&setup->options, "select", "all");
+    const char *fit = option_text_or(&setup->options, "fit", "none");
+    const char *points = option_text(&setup->options, "points");
     if (!setup->topology)
         return error_set(error, "a map needs a topology; give one with --top");
     if (!(points ? read_points(map, &setup->options, points, error) : lay_grid(map, setup, selection, error)) ||

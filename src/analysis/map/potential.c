@@ -73,10 +73,10 @@ static void *create(const struct analysis_setup *setup, struct error *error)
     struct potential *potential = TS_NEW(struct potential, 1);
     struct selection acting = {0};
     bool ok = map_create(&potential->map, setup, &acting, error) &&
-              analysis_option_real(&setup->options, "smoothing", 0.1, 100, &potential->smoothing, error) &&
+              option_real(&setup->options, "smoothing", 0.1, 100, &potential->smoothing, error) &&
               upload_charges(potential, setup->topology, acting, error);
     free(acting.atoms);
-    potential->periodic = potential->smoothing > 0 || analysis_option_text(&setup->options, "periodic", NULL);
+    potential->periodic = potential->smoothing > 0 || option_text(&setup->options, "periodic");
     if (ok && potential->periodic && cell_periodic_axes(&setup->start->cell) < 3)
         ok = error_set(error, "the periodic potential needs a cell with three edges, and the coordinates have none");
     if (!ok) {
@@ -155,7 +155,7 @@ static void summary(void *state, struct analysis_results *results)
     analysis_results_add(results, map_series(map, map->points ? "mean" : "value", POTENTIAL_UNIT, map_mean(map)));
 }
 
-static const struct analysis_option options[] = {POTENTIAL_OPTIONS, {0}};
+static const struct option_form options[] = {POTENTIAL_OPTIONS, {0}};
 
 const struct analysis_kind potential_kind = {"potential", options, create,        destroy,  sample,
                                              newest,      summary, map_constants, map_save, map_restore};

@@ -91,7 +91,7 @@ static bool from_files(struct probe_pairs *pairs, const struct probe *probe, con
     struct parameter_set set = {0};
     bool ok = true;
     for (int i = 0; ok && i < setup->options.count; i++)
-        if (analysis_option_names_match(setup->options.names[i], "parameters"))
+        if (option_names_match(setup->options.names[i], "parameters"))
             ok = read_parameter_file(setup->options.values[i], &set, error);
     for (int i = 0; ok && i < needed->count; i++)
         ok = classify(pairs, &set, probe, setup->topology, needed->atoms[i], error);
@@ -157,11 +157,11 @@ bool probe_pairs_create(struct probe_pairs *pairs, const struct probe *probe, co
                         const struct selection *needed, struct error *error)
 {
     *pairs = (struct probe_pairs){.atom_classes = TS_NEW(int, setup->topology->atom_count)};
-    if (analysis_option_text(&setup->options, "parameters", NULL))
+    if (option_text(&setup->options, "parameters"))
         return from_files(pairs, probe, setup, needed, error);
     if (setup->topology->lj_type_count > 0)
         return from_topology(pairs, probe, setup->topology, error);
-    return from_prmtop(pairs, probe, analysis_option_text(&setup->options, "top", NULL), error);
+    return from_prmtop(pairs, probe, option_text(&setup->options, "top"), error);
 }
 
 void probe_pairs_clear(struct probe_pairs *pairs)

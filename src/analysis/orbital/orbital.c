@@ -12,7 +12,7 @@
 
 enum { MAX_GRID_EDGE = 400, SAVED_BLOCKS = 5 };
 
-static const struct analysis_option options[] = {
+static const struct option_form options[] = {
     {"--select", "SEL", "the atoms whose wavefunction it is (default all)"},
     {"--orbital", "WHICH", "a number from 1, homo, lumo, homo-2, lumo+1, ... (default homo)"},
     {"--follow", "overlap|energy", "stay with the most similar orbital (default), or with its place in energy"},
@@ -87,10 +87,10 @@ static double radius_of(struct tracker *tracker, const struct frame *start)
 static bool create_grid(struct orbital_state *state, const struct analysis_setup *setup, struct error *error)
 {
     double spacing = 0.3, padding = 3;
-    if (!analysis_option_real(&setup->options, "-spacing", 0.01, 100, &spacing, error) ||
-        !analysis_option_real(&setup->options, "-padding", 0, 100, &padding, error))
+    if (!option_real(&setup->options, "-spacing", 0.01, 100, &spacing, error) ||
+        !option_real(&setup->options, "-padding", 0, 100, &padding, error))
         return false;
-    if (analysis_option_text(&setup->options, "-no-grid", NULL))
+    if (option_text(&setup->options, "-no-grid"))
         return true;
     double reach = radius_of(&state->tracker, setup->start) + padding;
     if (!(2 * reach / spacing < MAX_GRID_EDGE))

@@ -15,30 +15,30 @@
 /* The cost grows with the cube: 300 atoms take ten seconds. */
 enum { MAX_REGION_ATOMS = 2000 };
 
-static bool refuse_options(const struct analysis_options *options, const char *const *names, int count,
-                           const char *reason, struct error *error)
+static bool refuse_options(const struct options *options, const char *const *names, int count, const char *reason,
+                           struct error *error)
 {
     for (int i = 0; i < count; i++)
-        if (analysis_option_text(options, names[i], NULL))
+        if (option_text(options, names[i]))
             return error_set(error, "%s %s", names[i], reason);
     return true;
 }
 
-static bool read_settings(struct tracker *tracker, const struct analysis_options *options,
-                          struct gfn2_settings *settings, struct error *error)
+static bool read_settings(struct tracker *tracker, const struct options *options, struct gfn2_settings *settings,
+                          struct error *error)
 {
     *settings = (struct gfn2_settings){.charge = (int)lround(tracker->region.net_charge), .iterations = 250};
     tracker->cutoff = INFINITY;
-    const char *follow = analysis_option_text(options, "-follow", "overlap");
+    const char *follow = option_text_or(options, "-follow", "overlap");
     tracker->by_overlap = !strcasecmp(follow, "overlap");
     if (!tracker->by_overlap && strcasecmp(follow, "energy") != 0)
         return error_set(error, "-follow is \"%.60s\", but must be overlap or energy", follow);
     return refuse_options(options, (const char *[]){"-spin"}, 1,
                           "needs -wavefunction: in GFN2-xTB both spins have the same orbitals", error) &&
-           analysis_option_integer(options, "-charge", -1000, 1000, &settings->charge, error) &&
-           analysis_option_integer(options, "-unpaired", 0, 1000, &settings->unpaired, error) &&
-           analysis_option_integer(options, "-iterations", 1, 10000, &settings->iterations, error) &&
-           analysis_option_real(options, "-cutoff", 0, 1e6, &tracker->cutoff, error);
+           option_integer(options, "-charge", -1000, 1000, &settings->charge, error) &&
+           option_integer(options, "-unpaired", 0, 1000, &settings->unpaired, error) &&
+           option_integer(options, "-iterations", 1, 10000, &settings->iterations, error) &&
+           option_real(options, "-cutoff", 0, 1e6, &tracker->cutoff, error);
 }
 
 static bool create_computed(struct tracker *tracker, const struct analysis_setup *setup,
@@ -97,7 +97,7 @@ static bool create_given(struct tracker *tracker, const struct analysis_setup *s
     int index = 0;
     if (!refuse_options(&setup->options, computed_only, TS_COUNT(computed_only), "does not go with -wavefunction",
                         error) ||
-        !spin_from_name(analysis_option_text(&setup->options, "-spin", "alpha"), &spin, error) ||
+        !spin_from_name(option_text_or(&setup->options, "-spin", "alpha"), &spin, error) ||
         !wavefunction_read(path, &tracker->wavefunction, error) ||
         !match_atoms(tracker, setup->topology, path, error) ||
         !wavefunction_find_orbital(&tracker->wavefunction, spin, tracker->name, &index, error))
@@ -110,11 +110,11 @@ static bool create_given(struct tracker *tracker, const struct analysis_setup *s
 
 bool tracker_create(struct tracker *tracker, const struct analysis_setup *setup, struct error *error)
 {
-    const char *path = analysis_option_text(&setup->options, "-wavefunction", NULL);
-    *tracker = (struct tracker){.name = memory_format("%s", analysis_option_text(&setup->options, "-orbital", "homo"))};
+    const char *path = option_text(&setup->options, "-wavefunction");
+    *tracker = (struct tracker){.name = memory_format("%s", option_text_or(&setup->options, "-orbital", "homo"))};
     struct selection selection;
-    if (!selection_require(analysis_option_text(&setup->options, "-select", "all"), setup->topology, setup->start,
-                           &selection, error))
+    if (!selection_require(option_text_or(&setup->options, "-select", "all"), setup->topology, setup->start, &selection,
+                           error))
         return false;
     bool ok = path ? create_given(tracker, setup, &selection, path, error)
                    : create_computed(tracker, setup, &selection, error);

@@ -34,13 +34,13 @@ static double bin_edge(const struct rdf *rdf, double bin)
     return rdf->low + (rdf->high - rdf->low) * bin / rdf->bin_count;
 }
 
-static bool read_range(struct rdf *rdf, const struct analysis_options *options, struct error *error)
+static bool read_range(struct rdf *rdf, const struct options *options, struct error *error)
 {
     rdf->high = 10;
     rdf->bin_count = 100;
-    if (!analysis_option_real(options, "min", 0, 1e6, &rdf->low, error) ||
-        !analysis_option_real(options, "max", 1e-6, 1e6, &rdf->high, error) ||
-        !analysis_option_integer(options, "bins", 1, MOST_HISTOGRAM_BINS, &rdf->bin_count, error))
+    if (!option_real(options, "min", 0, 1e6, &rdf->low, error) ||
+        !option_real(options, "max", 1e-6, 1e6, &rdf->high, error) ||
+        !option_integer(options, "bins", 1, MOST_HISTOGRAM_BINS, &rdf->bin_count, error))
         return false;
     return rdf->low < rdf->high || error_set(error, "option min, %g, must be below max, %g", rdf->low, rdf->high);
 }
@@ -73,11 +73,11 @@ static void measure_extent(struct rdf *rdf, const struct frame *start, const boo
 
 static bool choose_atoms(struct rdf *rdf, const struct analysis_setup *setup, struct error *error)
 {
-    const char *a = analysis_option_text(&setup->options, "a", NULL);
+    const char *a = option_text(&setup->options, "a");
     if (!a)
         return error_set(error, "rdf needs the option a, a selection of the atoms at the centre");
     if (!group_create(&rdf->a, setup, a, NULL, NULL, error) ||
-        !group_create(&rdf->b, setup, analysis_option_text(&setup->options, "b", a), NULL, NULL, error))
+        !group_create(&rdf->b, setup, option_text_or(&setup->options, "b", a), NULL, NULL, error))
         return false;
     bool *marked = TS_NEW(bool, setup->start->atom_count);
     mark(rdf->device, &rdf->a, marked);
@@ -231,7 +231,7 @@ static bool restore(void *state, const void *bytes, size_t size, struct error *e
     return true;
 }
 
-static const struct analysis_option options[] = {RDF_OPTIONS, {0}};
+static const struct option_form options[] = {RDF_OPTIONS, {0}};
 
 const struct analysis_kind rdf_kind = {"rdf",  options, create,    destroy, sample,
                                        newest, summary, constants, save,    restore};

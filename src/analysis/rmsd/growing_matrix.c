@@ -117,7 +117,7 @@ static bool restore(void *state, const void *bytes, size_t size, struct error *e
     return true;
 }
 
-static const struct analysis_option options[] = {RMSD_MATRIX_OPTIONS, {0}};
+static const struct option_form options[] = {RMSD_MATRIX_OPTIONS, {0}};
 
 const struct analysis_kind rmsd_matrix_kind = {
     .name = "rmsd-matrix",

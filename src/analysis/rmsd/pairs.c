@@ -25,7 +25,7 @@ bool pairs_create(struct pairs *pairs, const struct analysis_setup *setup, struc
 {
     *pairs = (struct pairs){.device = setup->device};
     double *weights = group_read_weights(setup, error);
-    const char *selection = analysis_option_text(&setup->options, "select", "all");
+    const char *selection = option_text_or(&setup->options, "select", "all");
     bool ok = weights && group_create(&pairs->group, setup, selection, weights, NULL, error);
     free(weights);
     if (!ok)

@@ -18,9 +18,9 @@ struct rmsd {
 /* Leaves the frame empty if no file is named. */
 static bool read_reference(const struct analysis_setup *setup, struct frame *frame, struct error *error)
 {
-    char *path = (char *)analysis_option_text(&setup->options, "reference", NULL);
+    char *path = (char *)option_text(&setup->options, "reference");
     int number = 0;
-    if (!analysis_option_integer(&setup->options, "reference-frame", 0, INT_MAX, &number, error))
+    if (!option_integer(&setup->options, "reference-frame", 0, INT_MAX, &number, error))
         return false;
     if (!path)
         return number == setup->start_number ||
@@ -38,9 +38,9 @@ static bool read_reference(const struct analysis_setup *setup, struct frame *fra
 
 static bool create_groups(struct rmsd *rmsd, const struct analysis_setup *setup, struct error *error)
 {
-    const char *fit = analysis_option_text(&setup->options, "fit", "all");
+    const char *fit = option_text_or(&setup->options, "fit", "all");
     bool fitted = strcmp(fit, "none") != 0;
-    const char *measure = analysis_option_text(&setup->options, "measure", fitted ? fit : "all");
+    const char *measure = option_text_or(&setup->options, "measure", fitted ? fit : "all");
     struct frame reference = {0};
     double *weights = group_read_weights(setup, error);
     bool ok = weights && read_reference(setup, &reference, error) &&
@@ -105,7 +105,7 @@ static bool restore(void *state, const void *bytes, size_t size, struct error *e
     return true;
 }
 
-static const struct analysis_option options[] = {RMSD_OPTIONS, {0}};
+static const struct option_form options[] = {RMSD_OPTIONS, {0}};
 
 const struct analysis_kind rmsd_kind = {
     .name = "rmsd",
