@@ -12,7 +12,7 @@ static struct topology atoms_of_coordinates(const char *path)
 {
     struct topology topology = {0};
     struct error ignored;
-    if (trajectory_format_of(path) == TRAJECTORY_COORDINATES)
+    if (trajectory_format_of_input(path) == TRAJECTORY_COORDINATES)
         structure_read_atoms(path, &topology, &ignored);
     return topology;
 }

@@ -147,22 +147,24 @@ static bool describe_other(const char *path, struct error *error)
 {
     struct error causes[3];
     struct topology topology;
-    struct frame frame;
+    struct frame_list list;
     bool has_atoms = structure_read_atoms(path, &topology, &causes[0]);
-    bool has_frame = structure_read_frame(path, &frame, &causes[1]);
+    bool has_frame = structure_read_frames(path, &list, &causes[1]);
     if (!has_atoms && !has_frame)
         return describe_wavefunction(path, &causes[2]) ||
                error_set(error,
                          "cannot make out %s\n  as a topology: %s\n  as coordinates: %s\n  as a wavefunction: %s", path,
                          causes[0].message, causes[1].message, causes[2].message);
     print_fact("Format", "%s", !has_frame ? "topology" : has_atoms ? "named coordinates" : "coordinates");
-    print_fact("Atoms", "%d", has_atoms ? topology.atom_count : frame.atom_count);
+    print_fact("Atoms", "%d", has_atoms ? topology.atom_count : list.frames[0].atom_count);
     if (has_atoms)
         print_topology(&topology);
+    if (list.count + list.broken > 1)
+        print_fact("Frames", "%d%s", list.count, list.broken ? ", and more that cannot be read" : "");
     if (has_frame)
-        print_frame(&frame);
+        print_frame(&list.frames[0]);
     topology_clear(&topology);
-    frame_clear(&frame);
+    frame_list_clear(&list);
     return true;
 }
 
@@ -171,7 +173,7 @@ static bool describe(const struct invocation *invocation, struct error *error)
     if (invocation->operand_count != 1)
         return error_set(error, "give one file, as in `tessera info out.h5md`");
     char *path = invocation->operands[0];
-    enum trajectory_format format = trajectory_format_of(path);
+    enum trajectory_format format = trajectory_format_of_input(path);
     if (!file_exists(path))
         return file_failure("open", path, error);
     if (option_text(&invocation->options, "--deck"))

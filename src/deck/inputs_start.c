@@ -73,7 +73,7 @@ static bool read_positions(struct inputs *inputs, struct error *error)
     int atom_count = inputs->setup.system.topology.atom_count;
     if (start->amber || start->gro) {
         bool ok = start->amber ? amber_read_coordinates(start->amber, frame, error)
-                               : gromacs_read_gro(start->gro, NULL, frame, error);
+                               : gromacs_read_gro(start->gro, frame, error);
         if (ok && frame->atom_count != atom_count)
             ok = error_set(error, "it has %d atoms, but the structure has %d; give files of one system",
                            frame->atom_count, atom_count);

@@ -12,14 +12,15 @@ struct walk {
     bool found, clipped; /* A variable of 4 GB a record does not state its size. */
 };
 
-static bool is_classic(const unsigned char *bytes, size_t size)
+bool netcdf_is_classic(const void *bytes, size_t size)
 {
-    return size >= 4 && !memcmp(bytes, "CDF", 3) && bytes[3] > 0 && bytes[3] <= 5;
+    const unsigned char *start = bytes;
+    return size >= 4 && !memcmp(start, "CDF", 3) && start[3] > 0 && start[3] <= 5;
 }
 
 bool netcdf_has_signature(const void *bytes, size_t size)
 {
-    return is_classic(bytes, size) || (size >= 4 && !memcmp(bytes, "\x89HDF", 4));
+    return netcdf_is_classic(bytes, size) || (size >= 4 && !memcmp(bytes, "\x89HDF", 4));
 }
 
 /* Everything is padded to four bytes. */
@@ -109,12 +110,12 @@ static struct walk walk_header(const unsigned char *start, size_t size, int want
 
 bool netcdf_header_fits(const void *bytes, size_t size)
 {
-    return !is_classic(bytes, size) || walk_header(bytes, size, -1).at != NULL;
+    return !netcdf_is_classic(bytes, size) || walk_header(bytes, size, -1).at != NULL;
 }
 
 bool netcdf_find_floats(const void *bytes, size_t size, int variable, struct netcdf_place *place)
 {
-    if (!is_classic(bytes, size))
+    if (!netcdf_is_classic(bytes, size))
         return false;
     struct walk walk = walk_header(bytes, size, variable);
     *place = walk.place;

@@ -3,6 +3,8 @@
 
 #include "base/compiler.h"
 
+bool netcdf_is_classic(const void *bytes, size_t size);
+
 /* Classic NetCDF, or HDF5, which NetCDF-4 is. */
 bool netcdf_has_signature(const void *bytes, size_t size);
 

@@ -1,6 +1,7 @@
 #include "base/memory.h"
 #include "io/gromacs/gromacs.h"
 #include "io/output_file.h"
+#include "io/structure/structure.h"
 #include "io/text.h"
 #include "support/fuzz/fuzz.h"
 
@@ -59,10 +60,12 @@ static bool read_parameters(const char *path, struct error *error)
 static bool read_gro(const char *path, struct error *error)
 {
     struct topology names;
-    struct frame frame;
-    bool ok = gromacs_read_gro(path, &names, &frame, error);
-    TS_REQUIRE(frame.atom_count == names.atom_count);
-    frame_clear(&frame);
+    struct frame_list list;
+    bool ok = structure_read_atoms(path, &names, error);
+    TS_REQUIRE(structure_read_frames(path, &list, error) == ok);
+    for (int i = 0; i < list.count; i++)
+        TS_REQUIRE(list.frames[i].atom_count == names.atom_count);
+    frame_list_clear(&list);
     return fuzz_check_topology(ok, &names);
 }
 

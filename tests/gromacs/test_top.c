@@ -25,7 +25,7 @@ static void energies_are_those_of_gromacs(void **state)
     struct system system = {.topology = read_top(FIXTURES "mixture.top"), .copies = {1, 1, 1}};
     struct frame frame;
     struct error error;
-    assert_ok(gromacs_read_gro(FIXTURES "mixture.gro", NULL, &frame, &error), &error);
+    assert_ok(gromacs_read_gro(FIXTURES "mixture.gro", &frame, &error), &error);
     struct physics physics = physics_defaults();
     physics.nonbonded.cutoff = 15;
     struct reference reference = reference_compute(&system, &physics, &frame);

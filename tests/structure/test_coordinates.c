@@ -4,11 +4,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* No file here has more atoms than small.pdb. */
+static bool read_any(const char *path, struct pdb *pdb, struct error *error)
+{
+    return pdb_read_leading(path, 12, pdb, error);
+}
+
 static struct pdb read_ok(const char *path)
 {
     struct pdb pdb;
     struct error error;
-    assert_ok(pdb_read(path, &pdb, &error), &error);
+    assert_ok(read_any(path, &pdb, &error), &error);
     return pdb;
 }
 
@@ -62,11 +68,11 @@ static void refuses_bad_pdb_files(void **state)
     struct error error;
     enum pdb_column column = PDB_X;
     assert_refused(pdb_read_matching("small.pdb", 13, &pdb, &error), &error, "has 12 atoms, but the structure has 13");
-    assert_refused(pdb_read(edited(state, "small.pdb", " 200.250", "********").text, &pdb, &error), &error,
+    assert_refused(read_any(edited(state, "small.pdb", " 200.250", "********").text, &pdb, &error), &error,
                    "small.pdb:13");
-    assert_refused(pdb_read(edited(state, "small.pdb", "  5.50", "  5,50").text, &pdb, &error), &error,
+    assert_refused(read_any(edited(state, "small.pdb", "  5.50", "  5,50").text, &pdb, &error), &error,
                    "the occupancy is \"5,50\"");
-    assert_refused(pdb_read("small.psf", &pdb, &error), &error, "no ATOM");
+    assert_refused(read_any("small.psf", &pdb, &error), &error, "no ATOM");
     assert_refused(pdb_column_from_name("Q", &column, &error), &error, "X, Y, Z, O or B");
     assert_true(pdb_column_from_name("b", &column, &error) && column == PDB_BETA);
 }
@@ -89,7 +95,7 @@ static void loses_no_atom_behind_other_text(void **state)
     struct pdb pdb;
     struct error error;
     for (int i = 0; i < TS_COUNT(junk); i++)
-        assert_refused(pdb_read(ion_after(state, junk[i]).text, &pdb, &error), &error, "ions.pdb:2: an atom's record");
+        assert_refused(read_any(ion_after(state, junk[i]).text, &pdb, &error), &error, "ions.pdb:2: an atom's record");
     struct path coloured = edited(state, "small.pdb", "ATOM", "\033[01;31mATOM\033[m");
     assert_refused(structure_read_frame(coloured.text, &pdb.frame, &error), &error, "colour codes");
     for (int i = 0; i < TS_COUNT(comments); i++) {
@@ -200,14 +206,49 @@ static void tells_formats_apart_by_content(void **state)
     assert_refused(structure_read_frame("small.psf", &frame, &error), &error, "has no coordinates");
 }
 
+static void reads_every_model(void **state)
+{
+    struct frame_list list;
+    struct error error;
+    const struct path ended = edited(state, "models.pdb", "ENDMDL\n", "END\r\n\r\n");
+    for (int i = 0; i < 2; i++) {
+        assert_ok(structure_read_frames(i ? ended.text : "models.pdb", &list, &error), &error);
+        assert_true(list.count == 3 && !list.broken);
+        for (int model = 0; model < 3; model++) {
+            assert_int_equal(list.frames[model].step, model);
+            assert_near(list.frames[model].positions[1].z, 6 + model, 0);
+            assert_near(list.frames[model].cell.edge[0].x, model < 2 ? 20 : 30, 0);
+        }
+        frame_list_clear(&list);
+    }
+}
+
+static void names_binary_files_that_it_cannot_read(void **state)
+{
+    const char utf16[] = "\xFF\xFE"
+                         "A\0T\0O\0M\0";
+    struct path path = scratch_path(state, "wide.pdb");
+    FILE *file = fopen(path.text, "wb");
+    TS_REQUIRE(file && fwrite(utf16, sizeof utf16 - 1, 1, file) == 1 && fclose(file) == 0);
+    struct frame frame;
+    struct error error;
+    assert_refused(structure_read_frame(path.text, &frame, &error), &error, "UTF-16");
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(reads_pdb_however_it_is_spaced),  cmocka_unit_test(counts_on_past_overflowed_numbers),
-        cmocka_unit_test(refuses_bad_pdb_files),           cmocka_unit_test(writes_pdb_files_that_read_back),
-        cmocka_unit_test(reads_and_writes_binary_vectors), cmocka_unit_test(reads_the_other_byte_order),
-        cmocka_unit_test(reads_and_writes_xsc_files),      cmocka_unit_test(tells_formats_apart_by_content),
+        cmocka_unit_test(reads_pdb_however_it_is_spaced),
+        cmocka_unit_test(counts_on_past_overflowed_numbers),
+        cmocka_unit_test(refuses_bad_pdb_files),
+        cmocka_unit_test(writes_pdb_files_that_read_back),
+        cmocka_unit_test(reads_and_writes_binary_vectors),
+        cmocka_unit_test(reads_the_other_byte_order),
+        cmocka_unit_test(reads_and_writes_xsc_files),
+        cmocka_unit_test(tells_formats_apart_by_content),
         cmocka_unit_test(loses_no_atom_behind_other_text),
+        cmocka_unit_test(reads_every_model),
+        cmocka_unit_test(names_binary_files_that_it_cannot_read),
     };
     return fixtures_run(argc, argv, tests, TS_COUNT(tests));
 }

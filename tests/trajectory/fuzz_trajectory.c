@@ -60,6 +60,7 @@ const struct fuzz_target fuzz_targets[] = {
     {"dcd_fixed_atoms", FILES "fixed_atoms.dcd", read_frames},
     {"xtc", FILES "small.xtc", read_frames},
     {"netcdf_trajectory", FILES "small.nc", read_frames},
+    {"pdb_models", "tests/structure/files/models.pdb", read_frames},
     {"h5md_unit", FILES "unit.txt", read_unit},
     {"h5md_resume", FILES "version_1.h5md", attach_tables},
     {0},

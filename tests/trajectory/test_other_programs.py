@@ -1,5 +1,6 @@
 """tessera reads what MDAnalysis, h5py and SciPy write, and they read what it writes."""
 
+import gzip
 import struct
 import unittest
 from pathlib import Path
@@ -28,7 +29,7 @@ def liquid(frames, atoms, spread=40.0, bond=1.0):
 def write_with_mdanalysis(path, positions):
     universe = MDAnalysis.Universe.empty(positions.shape[1], trajectory=True)
     units = {"timeunit": "ps", "lengthunit": "nm"} if path.endswith("h5md") else {}
-    with MDAnalysis.Writer(path, positions.shape[1], **units) as writer:
+    with MDAnalysis.Writer(path, positions.shape[1], multiframe=True, **units) as writer:
         for index, frame in enumerate(positions):
             universe.atoms.positions, universe.dimensions = frame, CELL
             universe.trajectory.ts.data["step"], universe.trajectory.ts.time = index, float(index)
@@ -71,6 +72,25 @@ class Reading(CommandTest):
                 expected = [step.positions.copy() for step in MDAnalysis.Universe(f"in.{ending}").trajectory]
                 assert_allclose(found, expected, **SINGLE)
                 assert_allclose(edges[-1], triclinic_vectors(CELL), **SINGLE)
+
+    def test_dcd_and_netcdf_under_the_names_that_their_programs_give(self):
+        positions = liquid(3, 30)
+        for ending, name in ("ncdf", "mdcrd"), ("dcd", "run.dcd.BAK"):
+            write_with_mdanalysis(f"in.{ending}", positions)
+            Path(f"{name}.gz").write_bytes(gzip.compress(Path(f"in.{ending}").rename(name).read_bytes()))
+            for path in name, f"{name}.gz":
+                assert_allclose(self.stored(path)[0], positions, **SINGLE)
+            self.assertRegex(self.tessera("info", name), r"Frames +3\n")
+
+    def test_pdb_with_several_models(self):
+        positions = liquid(3, 30)
+        write_with_mdanalysis("in.pdb", positions)
+        assert_allclose(self.stored("in.pdb")[0], positions, atol=5e-4 + SINGLE["atol"])  # Three decimals.
+        self.assertRegex(self.tessera("info", "in.pdb"), r"Frames +3\n")
+        text = Path("in.pdb").read_text()
+        Path("in.pdb").write_text(text[: text.rindex("ATOM")])
+        self.assert_refused("has 29 atoms, but those before it have 30", "convert", "-o", "out.dcd", "in.pdb")
+        self.assertIn("2 frames", self.tessera("convert", "-o", "out.dcd", "--last", 1, "in.pdb"))
 
     def test_xtc_at_every_level(self):
         """Bonds from 0.02 Å to 50,000 Å pass through the sizes of step that the format has."""

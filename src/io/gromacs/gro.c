@@ -89,11 +89,11 @@ static bool read_atoms(struct text *text, struct topology *names, struct frame *
             return false;
         if (!read_vector(text, columns, false, &frame->positions[atom], error))
             return false;
-        if (atom == 0 && !text_is_blank(text->line + FIRST_COORDINATE + 3 * columns.width))
+        /* Tools that add a ligand, solvent or ions leave out their velocities. */
+        bool moves = !text_is_blank(text->line + FIRST_COORDINATE + 3 * columns.width);
+        if (moves && !frame->velocities)
             frame->velocities = TS_NEW(struct dvec3, frame->atom_count);
-        /* Tools that add solvent or ions leave out their velocities. */
-        if (frame->velocities && !text_is_blank(text->line + FIRST_COORDINATE + 3 * columns.width) &&
-            !read_vector(text, columns, true, &frame->velocities[atom], error))
+        if (moves && !read_vector(text, columns, true, &frame->velocities[atom], error))
             return false;
         if (names)
             read_names(text, previous_line, names);
@@ -131,19 +131,24 @@ static bool read_frame(struct text *text, struct topology *names, struct frame *
     return read_atoms(text, names, frame, error) && read_box(text, &frame->cell, error);
 }
 
-bool gromacs_read_gro(const char *path, struct topology *names, struct frame *frame, struct error *error)
+bool gromacs_parse_gro(struct text *text, struct topology *names, struct frame *frame, struct error *error)
 {
     *frame = (struct frame){0};
     if (names)
         *names = (struct topology){0};
-    struct text text;
-    if (!text_open(&text, path, error))
-        return false;
-    bool ok = read_frame(&text, names, frame, error);
-    text_close(&text);
-    if (!ok)
-        frame_clear(frame);
-    if (!ok && names)
+    if (read_frame(text, names, frame, error))
+        return true;
+    frame_clear(frame);
+    if (names)
         topology_clear(names);
+    return false;
+}
+
+bool gromacs_read_gro(const char *path, struct frame *frame, struct error *error)
+{
+    struct text text;
+    *frame = (struct frame){0};
+    bool ok = text_open(&text, path, error) && gromacs_parse_gro(&text, NULL, frame, error);
+    text_close(&text);
     return ok;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "io/text.h"
 #include "model/frame.h"
 #include "model/topology.h"
 
@@ -13,6 +14,9 @@
    with or without -D. */
 bool gromacs_read_top(const char *path, const char *macros, struct topology *topology, struct error *error);
 
-/* The first frame of a .gro file: positions, cell, and velocities if it has them. `names` may be NULL; otherwise it
-   gets atoms with names and residues, but no masses, charges or elements. */
-bool gromacs_read_gro(const char *path, struct topology *names, struct frame *frame, struct error *error);
+/* The first frame of a .gro file: positions, cell, and velocities if it has them. */
+bool gromacs_read_gro(const char *path, struct frame *frame, struct error *error);
+
+/* The next frame of an open file. Unless `names` is NULL, it gets atoms with names and residues, but no masses,
+   charges or elements. */
+bool gromacs_parse_gro(struct text *text, struct topology *names, struct frame *frame, struct error *error);

@@ -18,10 +18,15 @@ static bool size_fits(const char *bytes, size_t size, bool swapped)
     return size > sizeof(uint32_t) && size == sizeof(uint32_t) + stated_count(bytes, swapped) * sizeof(struct dvec3);
 }
 
+bool namd_holds_vectors(const char *bytes, size_t size)
+{
+    return size_fits(bytes, size, false) || size_fits(bytes, size, true);
+}
+
 bool namd_parse_vectors(const char *path, const char *bytes, size_t size, struct dvec3 **vectors, int *count,
                         struct error *error)
 {
-    if (!size_fits(bytes, size, false) && !size_fits(bytes, size, true))
+    if (!namd_holds_vectors(bytes, size))
         return error_set(error,
                          "%s has %zu bytes, which is not what the atom count at its start calls for; it is cut off, "
                          "or not one of NAMD's binary files (with binaryOutput off they are PDB text)",

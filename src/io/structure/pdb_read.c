@@ -201,7 +201,7 @@ static void finish_bonds(struct topology *topology)
     topology->exclusion_count = 0;
 }
 
-static bool starts_atom(const char *line)
+bool pdb_starts_atom(const char *line)
 {
     return text_starts_with(line, "ATOM") || text_starts_with(line, "HETATM");
 }
@@ -210,7 +210,7 @@ static bool starts_atom(const char *line)
 static bool is_free_text(const char *line)
 {
     size_t name = strspn(line, "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
-    if (starts_atom(line) || text_starts_with(line, "TER") || text_starts_with(line, "END"))
+    if (pdb_starts_atom(line) || text_starts_with(line, "TER") || text_starts_with(line, "END"))
         return false;
     return strspn(line, "#!;") > 0 || text_starts_with(line, "REMARK") ||
            (name >= 4 && isblank((unsigned char)line[name]));
@@ -221,7 +221,7 @@ static bool hides_atom(const char *line)
 {
     if (is_free_text(line))
         return false;
-    const char *rest = starts_atom(line) ? line + strcspn(line, ".") : line;
+    const char *rest = pdb_starts_atom(line) ? line + strcspn(line, ".") : line;
     const char *at = strstr(rest, "ATOM");
     at = at ? at : strstr(rest, "HETATM");
     for (int points = 0; at && points < 3; points++)
@@ -229,29 +229,40 @@ static bool hides_atom(const char *line)
     return at != NULL;
 }
 
+/* Stops behind the record that ends the model. */
+static bool parse_model(struct reader *reader, int wanted_atoms)
+{
+    struct text *text = reader->text;
+    const struct topology *topology = &reader->pdb->topology;
+    bool ok = true, ended = false;
+    while (ok && !ended && text_next(text)) {
+        const char *line = text->line + strspn(text->line, " \t");
+        if (hides_atom(line))
+            ok = text_fail(text, reader->error, "an atom's record must start its line, but here it follows %s",
+                           strchr(line, '\033') ? "a terminal's colour codes; save the file without them"
+                                                : "other text; remove that, or begin a new line");
+        else if (text_starts_with(line, "CONECT"))
+            gather_bonds(reader);
+        else if (text_starts_with(line, "END"))
+            ended = topology->atom_count >= (text_starts_with(line, "ENDMDL") ? 1 : int_max(wanted_atoms, 1));
+        else if (pdb_starts_atom(line))
+            ok = parse_atom(reader);
+        else if (text_starts_with(text->line, "CRYST1"))
+            ok = parse_cell(reader);
+    }
+    return ok && (topology->atom_count > 0 ||
+                  error_set(reader->error, "%s has no ATOM or HETATM record; it is not a PDB file", text->path));
+}
+
 bool pdb_parse(struct text *text, int wanted_atoms, struct pdb *pdb, struct error *error)
 {
     *pdb = (struct pdb){0};
     struct reader reader = {.text = text, .pdb = pdb, .error = error, .serials_rise = true};
-    bool ok = true, ended = false;
-    while (ok && text_next(text)) {
-        const char *line = text->line + strspn(text->line, " \t");
-        if (!ended && hides_atom(line))
-            ok = text_fail(text, error, "an atom's record must start its line, but here it follows %s",
-                           strchr(line, '\033') ? "a terminal's colour codes; save the file without them"
-                                                : "other text; remove that, or begin a new line");
-        else if (text_starts_with(line, "CONECT"))
+    bool ok = parse_model(&reader, wanted_atoms);
+    while (ok && text_next(text))
+        if (text_starts_with(text->line + strspn(text->line, " \t"), "CONECT"))
             gather_bonds(&reader);
-        else if (text_starts_with(line, "END"))
-            ended |= pdb->topology.atom_count >= (text_starts_with(line, "ENDMDL") ? 1 : int_max(wanted_atoms, 1));
-        else if (!ended && starts_atom(line))
-            ok = parse_atom(&reader);
-        else if (!ended && text_starts_with(text->line, "CRYST1"))
-            ok = parse_cell(&reader);
-    }
     free(reader.serials);
-    if (ok && pdb->topology.atom_count == 0)
-        ok = error_set(error, "%s has no ATOM or HETATM record; it is not a PDB file", text->path);
     if (ok)
         finish_bonds(&pdb->topology);
     else
@@ -259,23 +270,26 @@ bool pdb_parse(struct text *text, int wanted_atoms, struct pdb *pdb, struct erro
     return ok;
 }
 
-static bool read_file(const char *path, int wanted_atoms, struct pdb *pdb, struct error *error)
+bool pdb_parse_frame(struct text *text, struct frame *frame, struct error *error)
 {
-    struct text text;
-    *pdb = (struct pdb){0};
-    bool ok = text_open(&text, path, error) && pdb_parse(&text, wanted_atoms, pdb, error);
-    text_close(&text);
+    struct pdb pdb = {0};
+    struct reader reader = {.text = text, .pdb = &pdb, .error = error};
+    bool ok = parse_model(&reader, 0);
+    free(reader.serials);
+    topology_clear(&pdb.topology);
+    *frame = pdb.frame;
+    if (!ok)
+        frame_clear(frame);
     return ok;
-}
-
-bool pdb_read(const char *path, struct pdb *pdb, struct error *error)
-{
-    return read_file(path, 0, pdb, error);
 }
 
 static bool read_counted(const char *path, int fewest, int atom_count, struct pdb *pdb, struct error *error)
 {
-    if (!read_file(path, atom_count, pdb, error))
+    struct text text;
+    *pdb = (struct pdb){0};
+    bool ok = text_open(&text, path, error) && pdb_parse(&text, atom_count, pdb, error);
+    text_close(&text);
+    if (!ok)
         return false;
     if (pdb->topology.atom_count >= fewest && pdb->topology.atom_count <= atom_count)
         return true;

@@ -15,6 +15,16 @@ bool structure_read_atoms(const char *path, struct topology *topology, struct er
 /* The first configuration in a pdb, gro, NAMD binary, or Amber text or NetCDF restart file. */
 bool structure_read_frame(const char *path, struct frame *frame, struct error *error);
 
+/* All configurations in such a file: a pdb or gro file may hold several. Only the first must be readable. */
+struct frame_list {
+    struct frame *frames; /* Of one atom count. Where the file gives no step, they count on by one. */
+    int count;
+    bool broken; /* Another frame follows them, which `cause` says is unfit. */
+    struct error cause;
+};
+bool structure_read_frames(const char *path, struct frame_list *list, struct error *error);
+void frame_list_clear(struct frame_list *list);
+
 /* Amber */
 
 struct amber_options {
@@ -62,12 +72,10 @@ struct pdb {
     struct frame frame;       /* The cell comes from CRYST1. */
 };
 
-bool pdb_read(const char *path, struct pdb *pdb, struct error *error);
-
-/* Also fails unless the file has this many atoms. */
+/* Fails unless the file has this many atoms. */
 bool pdb_read_matching(const char *path, int atom_count, struct pdb *pdb, struct error *error);
 
-/* Also fails if the file has more atoms than this. It may end early, as a target without solvent does. */
+/* Fails if the file has more atoms than this. It may end early, as a target without solvent does. */
 bool pdb_read_leading(const char *path, int atom_count, struct pdb *pdb, struct error *error);
 void pdb_clear(struct pdb *pdb);
 

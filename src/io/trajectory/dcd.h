@@ -19,6 +19,10 @@ enum dcd_word {
 };
 enum { DCD_FIRST_RECORD = 4 + 4 * DCD_WORDS, DCD_CELL_RECORD = 6 * sizeof(double) };
 
+/* Whether a file that starts with these bytes is a DCD file. */
+enum { DCD_START_BYTES = 12 };
+bool dcd_has_signature(const char start[DCD_START_BYTES]);
+
 /* Each takes or gives `offset`, where the file's whole frames end. */
 void dcd_start(struct binary_file *file, const struct trajectory_layout *layout, uint64_t *offset);
 bool dcd_find_end(struct binary_file *file, const struct trajectory_layout *layout, int64_t frame_count,

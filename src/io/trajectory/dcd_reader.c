@@ -72,10 +72,8 @@ static bool skip_title(struct dcd *dcd, uint64_t *offset)
 }
 
 /* The size and place of the first record tell the byte order and the width of the markers. */
-static bool detect_framing(struct dcd *dcd)
+static bool detect_framing(struct dcd *dcd, const char start[DCD_START_BYTES])
 {
-    char start[12];
-    binary_file_read(&dcd->file, 0, start, sizeof start);
     for (int variant = 0; variant < 4; variant++) {
         dcd->marker = variant < 2 ? 4 : 8;
         dcd->swapped = variant % 2;
@@ -85,6 +83,11 @@ static bool detect_framing(struct dcd *dcd)
             return true;
     }
     return false;
+}
+
+bool dcd_has_signature(const char start[DCD_START_BYTES])
+{
+    return detect_framing(&(struct dcd){0}, start);
 }
 
 /* X-PLOR's files have version 0, a time step in double precision, and no flags. Returns the count of fixed atoms. */
@@ -137,7 +140,9 @@ static bool dcd_open(struct frame_source *source, const char *path, struct error
 {
     struct dcd *dcd = source->state = TS_NEW(struct dcd, 1);
     dcd->file = binary_file_open(path, FILE_READ);
-    if (!detect_framing(dcd))
+    char start[DCD_START_BYTES];
+    binary_file_read(&dcd->file, 0, start, sizeof start);
+    if (!detect_framing(dcd, start))
         return binary_file_good(&dcd->file, error) && error_set(error, "it does not start as a DCD file does");
     int32_t words[1 + DCD_WORDS], atoms = 0;
     uint64_t *offset = &dcd->first_frame, size = binary_file_size(&dcd->file);

@@ -24,4 +24,4 @@ struct frame_reader {
     bool (*locate)(struct frame_source *source, int64_t index, struct raw_frame *raw);
 };
 
-extern const struct frame_reader dcd_reader, xtc_reader, h5md_reader, netcdf_reader;
+extern const struct frame_reader dcd_reader, xtc_reader, h5md_reader, netcdf_reader, coordinates_reader;

@@ -1,14 +1,13 @@
 #include "io/trajectory/trajectory.h"
 
 #include "base/memory.h"
-#include "io/structure/structure.h"
+#include "io/file_name.h"
 #include "io/trajectory/binary_file.h"
 #include "io/trajectory/frame_source.h"
 #include "io/trajectory/h5md_reader.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -28,70 +27,6 @@ struct trajectory {
     struct frame_source source;
     char *unzipped;
 };
-
-static bool ends_with(const char *path, size_t length, const char *ending)
-{
-    size_t size = strlen(ending);
-    return length >= size && !strncasecmp(path + length - size, ending, size);
-}
-
-static bool is_zipped(const char *path)
-{
-    return ends_with(path, strlen(path), ".gz");
-}
-
-enum trajectory_format trajectory_format_of(const char *path)
-{
-    static const struct {
-        const char *ending;
-        enum trajectory_format format;
-    } endings[] = {{".h5md", TRAJECTORY_H5MD},    {".h5", TRAJECTORY_H5MD},    {".hdf5", TRAJECTORY_H5MD},
-                   {".dcd", TRAJECTORY_DCD},      {".veldcd", TRAJECTORY_DCD}, {".forcedcd", TRAJECTORY_DCD},
-                   {".xtc", TRAJECTORY_XTC},      {".nc", TRAJECTORY_NETCDF},  {".ncdf", TRAJECTORY_NETCDF},
-                   {".netcdf", TRAJECTORY_NETCDF}};
-    size_t length = strlen(path) - (is_zipped(path) ? strlen(".gz") : 0);
-    for (int i = 0; i < TS_COUNT(endings); i++)
-        if (ends_with(path, length, endings[i].ending))
-            return endings[i].format;
-    return TRAJECTORY_COORDINATES;
-}
-
-const char *trajectory_format_name(enum trajectory_format format)
-{
-    static const char *const names[] = {"H5MD", "DCD", "XTC", "Amber NetCDF", "coordinates"};
-    return names[format];
-}
-
-static bool coordinates_open(struct frame_source *source, const char *path, struct error *error)
-{
-    struct frame *frame = source->state = TS_NEW(struct frame, 1);
-    if (!structure_read_frame(path, frame, error))
-        return false;
-    source->atom_count = frame->atom_count;
-    source->frame_count = 1;
-    source->has_velocities = frame->velocities;
-    return true;
-}
-
-static bool coordinates_read(struct frame_source *source, int64_t index, struct frame *frame, struct error *error)
-{
-    const struct frame *held = source->state;
-    frame->step = held->step;
-    frame->time = held->time;
-    frame->cell = held->cell;
-    memcpy(frame->positions, held->positions, held->atom_count * sizeof(struct dvec3));
-    if (frame->velocities)
-        memcpy(frame->velocities, held->velocities, held->atom_count * sizeof(struct dvec3));
-    return true;
-}
-
-static void coordinates_close(void *state)
-{
-    frame_clear(state);
-    free(state);
-}
-
-static const struct frame_reader coordinates_reader = {coordinates_open, coordinates_read, coordinates_close, NULL};
 
 /* Random access needs the plain bytes, and they may not fit in memory. Remove and free `copy` whatever happens. */
 static bool unzip_to_temporary(const char *path, char **copy, struct error *error)
@@ -133,14 +68,14 @@ static bool open_source(struct trajectory *trajectory, const char *path, struct 
 {
     static const struct frame_reader *const readers[] = {&h5md_reader, &dcd_reader, &xtc_reader, &netcdf_reader,
                                                          &coordinates_reader};
-    trajectory->reader = readers[trajectory_format_of(path)];
+    trajectory->reader = readers[trajectory_format_of_input(path)];
     if (trajectory->reader == &coordinates_reader)
-        return coordinates_open(&trajectory->source, path, error);
+        return coordinates_reader.open(&trajectory->source, path, error);
     struct binary_file file = binary_file_open(path, FILE_READ);
     bool empty = binary_file_size(&file) == 0;
     binary_file_close(&file);
     bool ok = binary_file_good(&file, error) && (!empty || error_set(error, "the file is empty")) &&
-              (!is_zipped(path) || unzip_to_temporary(path, &trajectory->unzipped, error)) &&
+              (!file_name_is_zipped(path) || unzip_to_temporary(path, &trajectory->unzipped, error)) &&
               trajectory->reader->open(&trajectory->source, trajectory->unzipped ? trajectory->unzipped : path, error);
     if (trajectory->unzipped)
         unlink(trajectory->unzipped);
@@ -232,8 +167,8 @@ void trajectory_close(struct trajectory *trajectory)
 struct trajectory *trajectory_duplicate(const struct trajectory *trajectory)
 {
     for (int i = 0; i < trajectory->part_count; i++) {
-        enum trajectory_format format = trajectory_format_of(trajectory->parts[i].path);
-        if ((format != TRAJECTORY_DCD && format != TRAJECTORY_XTC) || is_zipped(trajectory->parts[i].path))
+        enum trajectory_format format = trajectory_format_of_input(trajectory->parts[i].path);
+        if ((format != TRAJECTORY_DCD && format != TRAJECTORY_XTC) || file_name_is_zipped(trajectory->parts[i].path))
             return NULL;
     }
     struct trajectory copy = {

@@ -3,15 +3,10 @@
 #pragma once
 
 #include "base/error.h"
+#include "io/trajectory/format.h"
 #include "io/trajectory/raw_frame.h"
 #include "model/frame.h"
 #include "model/topology.h"
-
-enum trajectory_format { TRAJECTORY_H5MD, TRAJECTORY_DCD, TRAJECTORY_XTC, TRAJECTORY_NETCDF, TRAJECTORY_COORDINATES };
-
-/* By the ending of the name, after any .gz. Every other ending is taken for a coordinate file. */
-enum trajectory_format trajectory_format_of(const char *path);
-const char *trajectory_format_name(enum trajectory_format format);
 
 /* Counts frames from 0 over all files. `last` is included, and is -1 for the final frame. */
 struct frame_range {
@@ -21,7 +16,7 @@ struct frame_range {
 
 struct trajectory;
 
-/* Several files as one, of which any number may be given: one is open at a time. A coordinate file has one frame.
+/* Several files as one, of which any number may be given: one is open at a time.
    Fails if the files differ in their atom counts, if one is cut off, or if the range holds no frame. */
 struct trajectory *trajectory_open(char *const *paths, int path_count, struct frame_range range, struct error *error);
 void trajectory_close(struct trajectory *trajectory);
