@@ -1,5 +1,6 @@
 find_path(CMOCKA_INCLUDE cmocka.h REQUIRED)
 find_library(CMOCKA_LIBRARY cmocka REQUIRED)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support_sources})
@@ -7,17 +8,28 @@ target_include_directories(test_support PUBLIC . SYSTEM PUBLIC ${CMOCKA_INCLUDE}
 target_link_libraries(test_support PUBLIC tessera_core ${CMOCKA_LIBRARY})
 target_compile_definitions(test_support PUBLIC TS_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
-set(mpi_environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
-    PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_mpi_yield_when_idle=1)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+
+# Any user may start any number of ranks, beside those of another test.
+set(test_environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_mpi_yield_when_idle=1
+    OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe)
+# Open MPI would probe for networks at each start, and wait for seconds after each failure.
+list(APPEND test_environment OMPI_MCA_pml=ob1 OMPI_MCA_odls_base_sigkill_timeout=0)
+list(APPEND test_environment PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support CMAKE_COMMAND=${CMAKE_COMMAND})
+
+# A command that ends with status 77 is reported as skipped.
+function(tessera_add_test name device)
+    add_test(NAME ${name} COMMAND ${ARGN})
+    set_tests_properties(${name} PROPERTIES
+        SKIP_RETURN_CODE 77 LABELS ${device} ENVIRONMENT "${test_environment}" TIMEOUT 900)
+endfunction()
 
 # tessera_test(NAME [GPU] [SIMD] [RANKS counts...] [SOURCES more...]) builds NAME.c and runs it on the CPU and, with GPU,
-# on the GPU too. Without a GPU that run is reported as skipped. With SIMD it also runs on each
-# narrower instruction set that the processor has.
+# on the GPU too. With SIMD it also runs on each narrower instruction set that the processor has.
 function(tessera_test name)
     cmake_parse_arguments(arg "GPU;SIMD" "" "RANKS;SOURCES" ${ARGN})
     add_executable(${name} ${name}.c ${arg_SOURCES})
     target_link_libraries(${name} PRIVATE test_support)
-    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
     set(devices cpu)
     if(arg_GPU)
         list(APPEND devices gpu)
@@ -31,18 +43,20 @@ function(tessera_test name)
             if(ranks GREATER 1)
                 set(launcher ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks})
             endif()
-            add_test(NAME ${name}.${device}.${ranks} COMMAND ${launcher} $<TARGET_FILE:${name}> ${device})
-            set_tests_properties(${name}.${device}.${ranks} PROPERTIES
-                SKIP_RETURN_CODE 77 LABELS ${device} ENVIRONMENT "${mpi_environment}" TIMEOUT 600)
+            tessera_add_test(${name}.${device}.${ranks} ${device} ${launcher} $<TARGET_FILE:${name}> ${device})
         endforeach()
     endforeach()
     if(arg_SIMD)
         foreach(isa portable avx2)
-            add_test(NAME ${name}.${isa} COMMAND ${name} ${isa})
-            set_tests_properties(${name}.${isa} PROPERTIES
-                SKIP_RETURN_CODE 77 LABELS cpu ENVIRONMENT "${mpi_environment}" TIMEOUT 600)
+            tessera_add_test(${name}.${isa} cpu ${name} ${isa})
         endforeach()
     endif()
+endfunction()
+
+# tessera_python_test(NAME DEVICE RANKS [arguments...]) runs NAME.py, which starts the program through support/program.py.
+function(tessera_python_test name device ranks)
+    tessera_add_test(${name}.${device}.${ranks} ${device} Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/${name}.py
+        $<TARGET_FILE:tessera> --device ${device} --ranks ${ranks} --launcher ${MPIEXEC_EXECUTABLE} ${ARGN})
 endfunction()
 
 include(support/fuzz/fuzz.cmake)

@@ -11,24 +11,15 @@ tessera_test(test_maps GPU SOURCES ${fixture})
 tessera_fuzz(fuzz_analysis)
 
 add_library(mock_cufile MODULE mock_cufile.c)
-set_target_properties(mock_cufile PROPERTIES OUTPUT_NAME cufile SUFFIX .so.0)
+set_target_properties(mock_cufile PROPERTIES OUTPUT_NAME cufile SUFFIX .so.0
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/mock)
 
-find_package(Python3 REQUIRED COMPONENTS Interpreter)
-set(environment ${mpi_environment} TESSERA=$<TARGET_FILE:tessera> MPIEXEC=${MPIEXEC_EXECUTABLE}
-    MOCK_CUFILE=$<TARGET_FILE_DIR:mock_cufile> PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/trajectory)
-set(python Python3::Interpreter -B)
-foreach(name test_analysis_commands test_selection_files)
-    add_test(NAME ${name} COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/${name}.py)
-    set_tests_properties(${name} PROPERTIES LABELS cpu TIMEOUT 600 ENVIRONMENT "${environment}")
-endforeach()
-foreach(name test_in_situ test_matrix_formats)
-    foreach(device cpu gpu)
-        add_test(NAME ${name}.${device} COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/${name}.py)
-        set_tests_properties(${name}.${device} PROPERTIES LABELS ${device} TIMEOUT 600
-            SKIP_REGULAR_EXPRESSION "cannot use a GPU" ENVIRONMENT "${environment};TESSERA_DEVICE=${device}")
-    endforeach()
+tessera_python_test(test_analysis_commands cpu 1)
+tessera_python_test(test_selection_files cpu 1)
+foreach(device cpu gpu)
+    tessera_python_test(test_in_situ ${device} 1)
+    tessera_python_test(test_matrix_formats ${device} 1)
 endforeach()
 
 add_executable(bench_pairs bench_pairs.c)
 target_link_libraries(bench_pairs PRIVATE tessera_core)
-set_target_properties(bench_pairs PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)

@@ -1,34 +1,18 @@
 """The analysis subcommands on files, against numpy, across formats and across ranks."""
 
-import os
-import subprocess
-import unittest
 from pathlib import Path
 
 import h5py
 import numpy as np
-from commands import CommandTest
 from numpy.testing import assert_allclose, assert_array_equal
+from program import SOURCE, SYSTEMS, ProgramTest, main
+from results import kabsch, largest_dataset
 
-SYSTEMS = Path(__file__).resolve().parents[2] / "inputs/systems"
 PSF, PDB, PARAMETERS = SYSTEMS / "peptide.psf.gz", SYSTEMS / "peptide.pdb.gz", SYSTEMS / "peptide.prm"
 SMALL_GRID = ["--around", "resid 3", "--padding", 2, "--spacing", 1.5]
 
 
-def kabsch(x, y, weights):
-    weights = weights / weights.sum()
-    x, y = x - weights @ x, y - weights @ y
-    u, _, vt = np.linalg.svd((x.T * weights) @ y)
-    u[:, 2] *= np.linalg.det(u @ vt)
-    return np.sqrt(weights @ ((x @ u @ vt - y) ** 2).sum(1))
-
-
-def largest_dataset(path):
-    with h5py.File(path) as file:
-        return max(file.values(), key=lambda dataset: dataset.size)[:]
-
-
-class AnalysisCommands(CommandTest):
+class AnalysisCommands(ProgramTest):
     def setUp(self):
         super().setUp()
         self.tessera("convert", "-o", "start.coor", PDB)
@@ -40,10 +24,6 @@ class AnalysisCommands(CommandTest):
 
     def table(self, *words):
         return np.loadtxt(self.tessera(*words).splitlines(), ndmin=2)
-
-    def on_ranks(self, *words):
-        command = [os.environ["MPIEXEC"], "-n", 3, os.environ["TESSERA"], *words]
-        return subprocess.check_output([str(word) for word in command], text=True)
 
     def test_rmsd_takes_weights_ranges_and_references(self):
         weights = np.random.default_rng(2).random(self.positions.shape[1])
@@ -62,10 +42,10 @@ class AnalysisCommands(CommandTest):
 
     def test_ranks_share_the_frames(self):
         for words in ["rmsd"], ["rdf", "--top", PSF, "--a", "name CA", "--b", "oxygen"]:
-            self.assertEqual(self.on_ranks(*words, *self.frames), self.tessera(*words, *self.frames))
+            self.assertEqual(self.tessera(*words, *self.frames, ranks=3), self.tessera(*words, *self.frames))
         words = ["potential", "--top", PSF, *SMALL_GRID, *self.frames[:2], "-o"]
         self.tessera(*words, "one.h5")
-        self.on_ranks(*words, "three.h5")
+        self.tessera(*words, "three.h5", ranks=3)
         assert_array_equal(largest_dataset("one.h5"), largest_dataset("three.h5"))
 
     def test_potential_is_the_mean_over_frames(self):
@@ -126,7 +106,7 @@ class AnalysisCommands(CommandTest):
             before = next(Path().glob("made*")).rename(name).read_bytes()
             self.assert_refused("would replace a", command, "--top", PSF, "-o", name, *self.frames)
             self.assertEqual(Path(name).read_bytes(), before)
-        wavefunction = Path(__file__).parents[1] / "orbital/data/spherical.molden"
+        wavefunction = SOURCE / "tests/orbital/data/spherical.molden"
         self.assert_refused("would replace a trajectory", "orbital", wavefunction, "--density", "-o", "a.h5")
         for count in (2, 3):
             self.tessera("rmsd-matrix", "-o", "matrix.h5", *self.frames[:count])
@@ -147,4 +127,4 @@ class AnalysisCommands(CommandTest):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    main()

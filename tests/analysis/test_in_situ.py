@@ -1,20 +1,15 @@
 """Each kind of `analyze` gives what its subcommand does on the written frames, and leaves the trajectory alone."""
 
 import ctypes.util
-import os
-import subprocess
-import unittest
 from pathlib import Path
-from unittest import mock
 
 import h5py
 import numpy as np
-from commands import CommandTest
 from numpy.testing import assert_allclose, assert_array_equal
-from test_analysis_commands import SYSTEMS, largest_dataset
+from program import SYSTEMS, ProgramTest, libraries_from, main, options
+from results import largest_dataset
 
 PRMTOP = SYSTEMS / "peptide.prmtop.gz"
-DEVICE = ["--device", os.environ["TESSERA_DEVICE"]]
 DECK = f"""
 amber on
 parmfile {{{PRMTOP}}}
@@ -43,7 +38,7 @@ ORBITAL = {"homo": ["orbital", "-select", "resid 2 and sidechain", "-spacing", "
 EVERY_KIND = ANALYSES | (ORBITAL if ctypes.util.find_library("xtb") else {})
 
 
-class InSitu(CommandTest):
+class InSitu(ProgramTest):
     def write_deck(self, name, analyses, steps):
         lines = [
             f"analyze {kind} {label} -every 5 " + " ".join(f"{{{word}}}" for word in words)
@@ -52,17 +47,15 @@ class InSitu(CommandTest):
         Path("deck.namd").write_text(DECK + "\n".join([f"outputName {name}", *lines, f"run {steps}\n"]))
         Path("points").write_text("1 2 3\n15 14 13\n")
 
-    def simulate(self, name, analyses, steps=15, launcher=()):
+    def simulate(self, name, analyses, steps=15, ranks=1):
         self.write_deck(name, analyses, steps)
-        command = [*launcher, os.environ["TESSERA"], "run", "deck.namd", "--resume", "--threads", "1", *DEVICE]
-        done = subprocess.run(command, capture_output=True, text=True)
-        self.assertEqual(done.returncode, 0, done.stderr)
+        self.tessera("run", "deck.namd", "--resume", "--threads", 1, "--device", options.device, ranks=ranks)
         return h5py.File(f"{name}.h5md")
 
     def offline(self, label, *more):
         kind, *words = ANALYSES[label]
         words = [f"-{word}" if word.startswith("-") else word for word in words]
-        return self.tessera(kind, *words, *more, *DEVICE, "--top", PRMTOP, "with.h5md").splitlines()
+        return self.tessera(kind, *words, *more, "--device", options.device, "--top", PRMTOP, "with.h5md").splitlines()
 
     def offline_file(self, label):
         self.offline(label, "-o", "out.h5")
@@ -88,11 +81,10 @@ class InSitu(CommandTest):
         assert_allclose(results["oxygen/value"][-1], self.offline_file("oxygen"), rtol=1e-4, atol=2e-3)
 
     def test_every_kind_resumes_on_two_ranks(self):
-        ranks = [os.environ["MPIEXEC"], "-n", "2"]
-        self.simulate("parts", EVERY_KIND, 5, ranks).close()
+        self.simulate("parts", EVERY_KIND, 5, ranks=2).close()
         with (
-            self.simulate("parts", EVERY_KIND, 10, ranks) as parts,
-            self.simulate("whole", EVERY_KIND, 10, ranks) as whole,
+            self.simulate("parts", EVERY_KIND, 10, ranks=2) as parts,
+            self.simulate("whole", EVERY_KIND, 10, ranks=2) as whole,
         ):
             self.assertLessEqual(set(EVERY_KIND), set(whole["analysis"]))
             for name, series in whole["analysis"].items():
@@ -102,9 +94,10 @@ class InSitu(CommandTest):
     def test_a_missing_libxtb_is_named(self):
         self.write_deck("out", ORBITAL, 0)
         Path("libxtb.so.6").write_text("no library")
-        with mock.patch.dict(os.environ, LD_LIBRARY_PATH=f"{Path.cwd()}:{os.environ.get('LD_LIBRARY_PATH', '')}"):
-            self.assert_refused("needs libxtb", "run", "deck.namd", *DEVICE)
+        self.assert_refused(
+            "needs libxtb", "run", "deck.namd", "--device", options.device, environment=libraries_from(self.folder)
+        )
 
 
 if __name__ == "__main__":
-    unittest.main()
+    main()

@@ -1,14 +1,13 @@
 """Selections that draw on a PDB file's columns, or on a real protein's backbone."""
 
-import unittest
 from pathlib import Path
 
 import h5py
 import MDAnalysis
 import numpy as np
-from commands import CommandTest
-from test_analysis_commands import PARAMETERS, SYSTEMS
+from program import SYSTEMS, ProgramTest, main
 
+PARAMETERS = SYSTEMS / "peptide.prm"
 DHFR = SYSTEMS.parent / "dhfr"
 # What mdtraj's DSSP gives for DHFR, with bends as coil.
 STRUCTURE = "CEEEEEEECGGGBCCTTCCCCCCCHHHHHHHHHHHTTCEEEEEHHHHHHHCCCCTTCEEEEECCCCCCCTTCEEECCHHH"
@@ -22,7 +21,7 @@ HETATM    5  O   HOH     1      19.000   0.000   0.000  0.00100.00      heme O
 """
 
 
-class SelectionFiles(CommandTest):
+class SelectionFiles(ProgramTest):
     def select(self, *words):
         return [int(word) for word in self.tessera("select", *words).split()]
 
@@ -73,4 +72,4 @@ class SelectionFiles(CommandTest):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    main()

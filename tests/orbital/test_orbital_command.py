@@ -1,19 +1,18 @@
 """`tessera orbital` as users call it, against PySCF's values."""
 
-import unittest
 from pathlib import Path
 
 import h5py
 import numpy as np
-from commands import CommandTest
 from numpy.testing import assert_allclose
+from program import ProgramTest, main
 
 DATA = Path(__file__).resolve().parent / "data"
 FILE = DATA / "spherical.fchk"
 BOHR = 0.529177210903
 
 
-class OrbitalCommand(CommandTest):
+class OrbitalCommand(ProgramTest):
     def at(self, points, *words):
         np.savetxt("points", points)
         return np.loadtxt(self.tessera("orbital", FILE, *words, "--points", "points").splitlines())
@@ -58,4 +57,4 @@ class OrbitalCommand(CommandTest):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    main()

@@ -6,11 +6,15 @@ import contextlib
 import os
 import random
 import signal
+import sys
 import tempfile
 import time
 from pathlib import Path
 
+sys.path.append(str(Path(__file__).resolve().parents[1] / "support"))  # This one is also run by hand.
+
 import water_box as box
+from program import argument_parser, options, read_options
 
 STEPS_A_KILL = 70
 
@@ -33,16 +37,16 @@ for {{set i 0}} {{$i < 3}} {{incr i}} {{
 run {stage}"""
 
 
-def kill_once(tessera, folder, chance):
+def kill_once(folder, chance):
     """Some kills fall into the startup and the trimming, the rest among the steps. False if the run ended first."""
     lines = chance.choice([0, *range(1, STEPS_A_KILL // 5)])
-    with tessera.start(folder, "--resume") as process:
+    with box.start(folder, "--resume") as process:
         for line in process.stdout:
             lines -= line.startswith("ENERGY:")
             if lines <= 0:
                 break
         time.sleep(chance.uniform(0, 0.004))
-        for pid in {*tessera.processes(process), process.pid}:
+        for pid in {*box.processes(process), process.pid}:
             with contextlib.suppress(ProcessLookupError):
                 os.kill(pid, signal.SIGKILL)
         process.stdout.read()
@@ -50,39 +54,36 @@ def kill_once(tessera, folder, chance):
     return process.returncode != 0
 
 
-def torment(tessera, whole, folder, kills, chance):
+def torment(whole, folder, kills, chance):
     place, done = (0, 0), 0
-    while done < kills and kill_once(tessera, folder, chance):
+    while done < kills and kill_once(folder, chance):
         done += 1
         reached = box.checkpoint_place(folder)
         assert reached >= place, f"the checkpoint went back from {place} to {reached}"
         place = reached
         if place > (0, 0) or (folder / "out.h5md").exists():
             box.assert_starts_the_same(whole / "out.h5md", folder / "out.h5md")
-    tessera.run(folder, "--resume")
+    box.run(folder, "--resume")
     box.assert_same_outputs(whole, folder)
     return done
 
 
 def main():
-    parser = box.Tessera.parser(__doc__)
+    parser = argument_parser(__doc__)
     parser.add_argument("--kills", type=int, default=200)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--parts", type=int, default=1, help="the files that hold the H5MD positions")
-    options = parser.parse_args()
-    tessera, chance = box.Tessera(options), random.Random(options.seed)
+    read_options(parser)
+    chance = random.Random(options.seed)
     deck = commands(min(options.kills, 40), options.parts)
-    tessera.skip_without_device()
     with tempfile.TemporaryDirectory() as scratch:
         whole = box.write_deck(Path(scratch, "whole"), deck)
-        tessera.run(whole)
+        box.run(whole)
         kills = runs = 0
         while kills < options.kills:
             runs += 1
             assert runs <= options.kills, "the runs end before they can be killed"
-            kills += torment(
-                tessera, whole, box.write_deck(Path(scratch, str(runs)), deck), options.kills - kills, chance
-            )
+            kills += torment(whole, box.write_deck(Path(scratch, str(runs)), deck), options.kills - kills, chance)
     print(f"{kills} kills over {runs} runs: every file opened, no checkpoint was lost, and all outputs are identical")
 
 

@@ -9,13 +9,11 @@ import resource
 import shutil
 import signal
 import struct
-import subprocess
-import sys
 import tempfile
-import unittest
 from pathlib import Path
 
 import water_box as box
+from program import ProgramTest, call, energies, main, options, vectors
 
 KEPT = Path(__file__).parent / "kept"
 
@@ -77,20 +75,16 @@ def dcd_frame_count(path):
     return struct.unpack_from("<i", path.read_bytes(), 8)[0]
 
 
-class Case(unittest.TestCase):
-    def setUp(self):
-        self.scratch = Path(tempfile.mkdtemp())
-        self.addCleanup(shutil.rmtree, self.scratch)
-
+class Case(ProgramTest):
     def deck(self, commands, name="run", **choices):
-        return box.write_deck(self.scratch / name, commands, **choices)
+        return box.write_deck(self.folder / name, commands, **choices)
 
 
 class Outputs(Case):
     def test_log_lines_and_steps_of_each_file(self):
         folder = self.deck(f"{box.EVERY_OUTPUT}firstTimestep 5\noutputPressure 20\noutputTiming 20\nrun 35\nrun 20")
-        log = tessera.run(folder)
-        found = box.energies(log)
+        log = box.run(folder)
+        found = energies(log)
         self.assertEqual(found["TS"], [5, 10, 20, 30, 40, 40, 50, 60])
         for kinetic, potential, total in zip(found["KINETIC"], found["POTENTIAL"], found["TOTAL"], strict=True):
             self.assertAlmostEqual(kinetic + potential, total, delta=2e-4)  # Three roundings to four decimals.
@@ -112,8 +106,8 @@ class Outputs(Case):
         quiet = self.deck(f"{box.PRESSURE_BATH}outputEnergies 1000\nrun 300", "quiet")
         outputs = "outputEnergies 7\ndcdFreq 3\nforceDcdFreq 11\nvelDcdFreq 13\ncheckpointMinutes 1e-9\n"
         busy = self.deck(f"{box.PRESSURE_BATH}{outputs}run 300", "busy")
-        tessera.run(quiet)
-        tessera.run(busy)
+        box.run(quiet)
+        box.run(busy)
         self.assertTrue((busy / "out.previous.checkpoint").exists())
         self.assertFalse((quiet / "out.previous.checkpoint").exists())
         self.assertEqual((quiet / "out.vel").read_bytes(), (busy / "out.vel").read_bytes())
@@ -122,9 +116,9 @@ class Outputs(Case):
         edge, origin = round(4 * box.SPACING, 2), 20
         plain = self.deck(f"cellOrigin {origin} 0 0\nrun 0", "plain")
         wrapped = self.deck(f"cellOrigin {origin} 0 0\nwrapWater on\nrun 0", "wrapped")
-        tessera.run(plain)
-        tessera.run(wrapped)
-        before, after = (box.vectors(folder / "out.coor") for folder in (plain, wrapped))
+        box.run(plain)
+        box.run(wrapped)
+        before, after = (vectors(folder / "out.coor") for folder in (plain, wrapped))
         for first in range(0, len(after), 3):
             self.assertLessEqual(abs(sum(x for x, _, _ in after[first : first + 3]) / 3 - origin), edge / 2)
             for atom in range(first, first + 3):
@@ -134,7 +128,7 @@ class Outputs(Case):
     def test_states_come_back_from_memory_and_from_files(self):
         # A hotter state gets a new plan, so the mesh has to be good enough for its choice not to show.
         commands = "ewaldAccuracy 1e-4\noutputEnergies 100\nrun 10\ncheckpoint\noutput kept\nrun 10\nrevert\nrun 0\n"
-        found = box.energies(tessera.run(self.deck(commands + "run 10\nreinitatoms kept\nrun 0\nreinitatoms\nrun 0")))
+        found = energies(box.run(self.deck(commands + "run 10\nreinitatoms kept\nrun 0\nreinitatoms\nrun 0")))
         self.assertEqual(found["TS"], [0, 10, 20, 20, 30, 30])
         start, kept, reverted, _, from_files, restarted = found["POTENTIAL"]
         self.assertGreater(abs(start - kept), 1)
@@ -143,16 +137,16 @@ class Outputs(Case):
 
     def test_pulling_is_logged_in_piconewtons(self):
         pull = "SMD on\nSMDFile water.pdb\nSMDk 10\nSMDVel 0.01\nSMDDir 0 0 1\nSMDOutputFreq 10\n"
-        log = tessera.run(self.deck(pull + "outputEnergies 20\nrun 20"))
+        log = box.run(self.deck(pull + "outputEnergies 20\nrun 20"))
         lines = [[float(word) for word in line.split()[1:]] for line in log.splitlines() if line.startswith("SMD ")]
         self.assertEqual([line[0] for line in lines], [0, 10, 20])
         force = lines[-1][6] / 69.479
-        self.assertAlmostEqual(force**2 / 20, box.energies(log)["MISC"][-1], delta=1e-3)
+        self.assertAlmostEqual(force**2 / 20, energies(log)["MISC"][-1], delta=1e-3)
 
     def test_collective_variables_are_recorded(self):
         folder = self.deck("colvars on\ncolvarsConfig height.col\noutputEnergies 20\nrun 20")
         (folder / "height.col").write_text(HEIGHT_RESTRAINT)
-        energy = box.energies(tessera.run(folder))["MISC"][-1]
+        energy = energies(box.run(folder))["MISC"][-1]
         heading, *rows = (line.split() for line in (folder / "out.colvars.traj").read_text().splitlines())
         self.assertEqual(heading, ["#", "step", "height"])
         self.assertEqual([row[0] for row in rows], ["0", "10", "20"])
@@ -161,21 +155,21 @@ class Outputs(Case):
 
     def test_a_second_run_moves_the_first_to_backups(self):
         folder = self.deck(box.EVERY_OUTPUT + "run 60")
-        tessera.run(folder)
+        box.run(folder)
         first = {digest for name, digest in digests(folder).items() if name.startswith("out.")}
-        tessera.run(self.deck(box.EVERY_OUTPUT + "run 60", seed=2))
-        tessera.run(folder)
+        box.run(self.deck(box.EVERY_OUTPUT + "run 60", seed=2))
+        box.run(folder)
         self.assertEqual({digest for name, digest in digests(folder).items() if ".backup-1." in name}, first)
         self.assertTrue((folder / "out.backup-2.dcd").exists())
 
     def test_a_prefix_serves_one_run_at_a_time(self):
         folder = self.deck(f"dcdFreq 100\n{ENDLESS}")
-        with tessera.start(folder) as first:
+        with box.start(folder) as first:
             try:
                 self.assertTrue(any(line.startswith("ENERGY:") for line in first.stdout))
-                self.assertIn("another run holds out.lock", tessera.run(folder, status=1))
+                self.assertIn("another run holds out.lock", box.run(folder, status=1))
             finally:
-                os.kill(tessera.processes(first)[-1], signal.SIGTERM)
+                os.kill(box.processes(first)[-1], signal.SIGTERM)
                 first.stdout.read()
         self.assertEqual(first.returncode, box.STOPPED)
         self.assertEqual([*folder.glob("*backup*"), *folder.glob("*.lock")], [])
@@ -186,16 +180,16 @@ class Resuming(Case):
     def setUpClass(cls):
         cls.whole = box.write_deck(Path(tempfile.mkdtemp()), STAGES)
         cls.addClassCleanup(shutil.rmtree, cls.whole)
-        cls.told = told(tessera.run(cls.whole))
+        cls.told = told(box.run(cls.whole))
 
     def interrupt(self, folder, step, name="KILL"):
         environment = {"KILL_AT": str(step), "SIGNAL": name}
-        log = tessera.run(folder, "--resume", status=None if name == "KILL" else box.STOPPED, environment=environment)
-        self.assertNotEqual(tessera.status, 0)
-        return log
+        done = box.call(folder, "--resume", status=None if name == "KILL" else box.STOPPED, environment=environment)
+        self.assertNotEqual(done.returncode, 0)
+        return done.stdout
 
     def finish(self, folder):
-        log = tessera.run(folder, "--resume")
+        log = box.run(folder, "--resume")
         box.assert_same_outputs(self.whole, folder)
         self.assertEqual(told(log), self.told)
         return log
@@ -217,7 +211,7 @@ class Resuming(Case):
 
     def test_the_time_limit_stops_at_a_checkpoint(self):
         folder = self.deck(ENDLESS)
-        self.assertIn("Stopped by --max-time", tessera.run(folder, "--max-time", "0:00:01", status=box.STOPPED))
+        self.assertIn("Stopped by --max-time", box.run(folder, "--max-time", "0:00:01", status=box.STOPPED))
         self.assertGreater(box.checkpoint_place(folder), (0, 0))
 
     def test_a_cut_checkpoint_falls_back_to_the_previous(self):
@@ -227,24 +221,24 @@ class Resuming(Case):
         self.assertIn("out.checkpoint is damaged", self.finish(folder))
 
     def test_two_cut_checkpoints_start_nothing_over(self):
-        folder = shutil.copytree(self.whole, self.scratch / "copy")
+        folder = shutil.copytree(self.whole, self.folder / "copy")
         for name in ("out.checkpoint", "out.previous.checkpoint"):
             os.truncate(folder / name, 1000)
         before = digests(folder)
-        self.assertIn("no other checkpoint", tessera.run(folder, "--resume", status=1))
+        self.assertIn("no other checkpoint", box.run(folder, "--resume", status=1))
         self.assertEqual(digests(folder), before)
 
     def test_a_finished_run_is_left_alone_or_extended(self):
-        folder = shutil.copytree(self.whole, self.scratch / "copy")
+        folder = shutil.copytree(self.whole, self.folder / "copy")
         before = digests(folder)
         self.assertIn("already finished", self.finish(folder))
         self.assertEqual(digests(folder), before)
-        log = tessera.run(self.deck(STAGES.replace("run 300", "run 320"), "copy"), "--resume")
-        self.assertEqual(box.energies(log)["TS"], [520, 530])
+        log = box.run(self.deck(STAGES.replace("run 300", "run 320"), "copy"), "--resume")
+        self.assertEqual(energies(log)["TS"], [520, 530])
         self.assertEqual(dcd_frame_count(folder / "out.dcd"), 53)
 
     def test_other_inputs_are_refused(self):
-        folder = shutil.copytree(self.whole, self.scratch / "copy")
+        folder = shutil.copytree(self.whole, self.folder / "copy")
         for commands, choices, reason in (
             (STAGES, {"side": 5}, "the structure"),
             (STAGES, {"edge": 12.6}, "the starting positions"),
@@ -254,21 +248,21 @@ class Resuming(Case):
             (STAGES.replace("run 300", ""), {}, "the deck ends before"),
         ):
             before = digests(self.deck(commands, "copy", **choices))
-            self.assertIn(f"belongs to other inputs: {reason}", tessera.run(folder, "--resume", status=1))
+            self.assertIn(f"belongs to other inputs: {reason}", box.run(folder, "--resume", status=1))
             self.assertEqual(digests(folder), before)
 
     def test_a_deck_without_a_seed_keeps_the_one_it_drew(self):
         folder = self.deck(STAGES, seed=None)
         self.interrupt(folder, 300, "TERM")
-        twin = shutil.copytree(folder, self.scratch / "twin")
-        tessera.run(folder, "--resume")
-        tessera.run(twin, "--resume")
+        twin = shutil.copytree(folder, self.folder / "twin")
+        box.run(folder, "--resume")
+        box.run(twin, "--resume")
         box.assert_same_outputs(folder, twin)
 
     def test_another_rank_count_continues(self):
         folder = self.deck(STAGES)
         self.interrupt(folder, 300, "TERM")
-        found = box.energies(tessera.run(folder, "--resume", ranks=1 if tessera.ranks > 1 else 2))
+        found = energies(box.run(folder, "--resume", ranks=1 if options.ranks > 1 else 2))
         expected = box.growing_datasets(self.whole / "out.h5md")
         row = list(expected["thermo/energies/step"]).index(found["TS"][0])
         # At most ten steps in which rounding errors of 1e-6 can grow.
@@ -279,47 +273,45 @@ class Resuming(Case):
 class Failures(Case):
     def test_a_full_disk_keeps_the_last_checkpoint(self):
         folder = self.deck("outputEnergies 100\nrun 30")
-        tessera.run(folder)
+        box.run(folder)
         before = (folder / "out.checkpoint").read_bytes()
         (folder / "out.checkpoint.draft").symlink_to("/dev/full")
-        self.assertIn("No space left", tessera.run(self.deck("outputEnergies 100\nrun 60"), "--resume", status=1))
+        self.assertIn("No space left", box.run(self.deck("outputEnergies 100\nrun 60"), "--resume", status=1))
         self.assertEqual((folder / "out.checkpoint").read_bytes(), before)
-        self.assertIn("at step 30", tessera.run(folder, "--resume"))
+        self.assertIn("at step 30", box.run(folder, "--resume"))
 
     def test_a_file_size_limit_loses_nothing(self):
         for ending, steps, limit in (("dcd", 100, 100_000), ("xst", 1000, 45_000), ("h5md", 500, 700_000)):
             commands = f"{box.PRESSURE_BATH}outputEnergies 1000\n{ending}Freq 1\nrestartFreq {steps // 5}\nrun {steps}"
             whole, cut = self.deck(commands, f"whole-{ending}"), self.deck(commands, f"cut-{ending}")
-            tessera.run(whole)
+            box.run(whole)
             limited = functools.partial(resource.setrlimit, resource.RLIMIT_FSIZE, (limit, limit))
-            self.assertRegex(tessera.run(cut, status=1, preexec_fn=limited), rf"out\.{ending}.*(too large|size limit)")
+            self.assertRegex(box.run(cut, status=1, preexec_fn=limited), rf"out\.{ending}.*(too large|size limit)")
             box.assert_starts_the_same(whole / f"out.{ending}", cut / f"out.{ending}")
-            self.assertIn("Resuming from", tessera.run(cut, "--resume"))
+            self.assertIn("Resuming from", box.run(cut, "--resume"))
             box.assert_same_outputs(whole, cut)
 
     def test_a_log_that_cannot_be_written_is_an_error(self):
         with Path("/dev/full").open("w") as full:
-            command = tessera.command(self.deck("run 10"), ranks=1)
-            done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True, check=False)
-        self.assertEqual(done.returncode, 1)
+            done = call(*box.deck_words(self.deck("run 10")), ranks=1, status=1, stdout=full)
         self.assertIn("cannot write the log", done.stderr)
 
     def test_a_missing_folder_shows_before_the_first_step(self):
-        log = tessera.run(self.deck("restartName absent/out\nrestartFreq 1000\nrun 2000"), status=1)
+        log = box.run(self.deck("restartName absent/out\nrestartFreq 1000\nrun 2000"), status=1)
         self.assertIn("cannot write absent/out", log)
         self.assertNotIn("ENERGY:", log)
 
     def test_overlaps_beyond_any_sum_are_minimised_away(self):
-        log = tessera.run(self.deck("minimize 100", side=5, edge=13))
+        log = box.run(self.deck("minimize 100", side=5, edge=13))
         self.assertIn("step 0 has no energies", log)
-        self.assertLess(box.energies(log)["POTENTIAL"][-1], 1e4)
+        self.assertLess(energies(log)["POTENTIAL"][-1], 1e4)
 
     def test_a_blow_up_leaves_the_last_good_frame(self):
         folder = self.deck("outputEnergies 1000\nrun 1000", timestep=10, rigid="none")
-        log = tessera.run(folder, status=1)
+        log = box.run(folder, status=1)
         for text in ("timestep 10 is too long", "W:HOH", "out.last-good.coor"):
             self.assertIn(text, log)
-        positions = box.vectors(folder / "out.last-good.coor")
+        positions = vectors(folder / "out.last-good.coor")
         self.assertEqual(len(positions), 192)
         self.assertTrue(all(math.hypot(*position) < 1000 for position in positions))
         self.assertFalse((folder / "out.coor").exists())
@@ -329,13 +321,13 @@ class Checking(Case):
     def check(self, commands, status, **choices):
         folder = self.deck(commands, **choices)
         before = digests(folder)
-        log = tessera.run(folder, verb="check", status=status)
+        log = box.run(folder, verb="check", status=status)
         self.assertEqual(digests(folder), before)
         return log
 
     def test_a_sound_deck(self):
         log = self.check(STAGES, 0)
-        self.assertEqual(box.energies(log)["TS"], [0])
+        self.assertEqual(energies(log)["TS"], [0])
         for text in ("ends at `analysis drift`", "MB of host memory", "no problem and gave 0 warnings"):
             self.assertIn(text, log)
 
@@ -370,12 +362,13 @@ run 20
         for path in folder.glob("out.*"):
             path.unlink()
         (folder / "out.checkpoint").write_bytes(checkpoint)
-        return tessera.run(folder, "--resume", **arguments)
+        return box.call(folder, "--resume", **arguments)
 
     def test_version_1_resumes(self):
-        log, kept = self.resume((KEPT / "version-1.checkpoint").read_bytes()), (KEPT / "version-1.log").read_text()
+        log = self.resume((KEPT / "version-1.checkpoint").read_bytes()).stdout
+        kept = (KEPT / "version-1.log").read_text()
         self.assertEqual(told(log), told(kept))
-        found, expected = box.energies(log), box.energies(kept)
+        found, expected = energies(log), energies(kept)
         self.assertEqual(found["TS"], [60])
         for name in ("POTENTIAL", "KINETIC", "VOLUME"):
             # The Ewald accuracy of 0.01 kcal/mol/A leaves later builds about this much freedom.
@@ -383,7 +376,7 @@ run 20
 
     def test_a_newer_version_is_refused_by_name(self):
         checkpoint = (KEPT / "version-1.checkpoint").read_bytes()
-        log = self.resume(box.seal(checkpoint[:12] + struct.pack("<I", 99) + checkpoint[16:]), status=1)
+        log = self.resume(box.seal(checkpoint[:12] + struct.pack("<I", 99) + checkpoint[16:]), status=1).stdout
         self.assertIn("format version 99", log)
 
     def test_changes_behind_a_right_checksum_crash_nothing(self):
@@ -397,15 +390,12 @@ run 20
                 changed[chance.randrange(*chance.choice(spans))] = chance.choice(
                     [0, 1, 0x7F, 0xFF, chance.randrange(256)]
                 )
-            log = self.resume(box.seal(bytes(changed)), status=None)
-            self.assertIn(tessera.status, (0, 1), log[-1000:])
-            self.assertNotRegex(log, "Sanitizer|runtime error|this is a bug|out of host memory")
-            refused += tessera.status
+            done = self.resume(box.seal(bytes(changed)), status=None)
+            self.assertIn(done.returncode, (0, 1), done.stdout[-1000:])
+            self.assertNotRegex(done.stdout, "Sanitizer|runtime error|this is a bug|out of host memory")
+            refused += done.returncode
         self.assertGreater(refused, 0)
 
 
 if __name__ == "__main__":
-    options, rest = box.Tessera.parser(__doc__).parse_known_args()
-    tessera = box.Tessera(options)
-    tessera.skip_without_device()
-    unittest.main(argv=[sys.argv[0], *rest])
+    main()

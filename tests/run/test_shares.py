@@ -4,9 +4,6 @@ import functools
 import importlib.util
 import resource
 import shutil
-import subprocess
-import sys
-import tempfile
 import unittest
 from pathlib import Path
 
@@ -14,6 +11,7 @@ import h5py
 import numpy as np
 import water_box as box
 from numpy.testing import assert_array_equal
+from program import ProgramTest, call, main, vectors
 
 KEPT = Path(__file__).parent / "kept" / "version-2.h5md"
 POSITIONS = "particles/trajectory/position/value"
@@ -33,8 +31,7 @@ def positions(path):
 
 
 def command(*words, status=0):
-    done = subprocess.run([tessera.program, *words], capture_output=True, text=True, check=False)
-    assert done.returncode == status, done.stderr
+    done = call(*words, status=status, ranks=1)
     return done.stdout + done.stderr
 
 
@@ -43,15 +40,10 @@ def parts_of(path):
         return sorted((path.parent / file["parameters"].attrs["part_folder"]).iterdir())
 
 
-class Shares(unittest.TestCase):
-    def setUp(self):
-        scratch = tempfile.TemporaryDirectory()
-        self.addCleanup(scratch.cleanup)
-        self.scratch = Path(scratch.name)
-
+class Shares(ProgramTest):
     def simulate(self, name, commands, *options, **arguments):
-        folder = box.write_deck(self.scratch / name, commands)
-        self.log = tessera.run(folder, *options, **arguments)
+        folder = box.write_deck(self.folder / name, commands)
+        self.log = box.run(folder, *options, **arguments)
         return folder / "out.h5md"
 
     def assert_same_series(self, whole, shared):
@@ -90,7 +82,7 @@ class Shares(unittest.TestCase):
         path = self.simulate("run", FRAMES + "h5mdFile 5%b.h5md\nh5mdParts 3\nrun 10", ranks=1).with_name("5%b.h5md")
         first = positions(path)
         self.simulate("run", FRAMES + "h5mdFile 5%b.h5md\nh5mdParts 2\nminimize 5", ranks=1)
-        moved = path.parent.rename(self.scratch / "moved")
+        moved = path.parent.rename(self.folder / "moved")
         self.assertTrue(np.isfinite(first).all())
         assert_array_equal(positions(moved / "5%b.backup-1.h5md"), first)
         self.assertRegex(command("info", moved / "5%b.backup-1.h5md"), r"Frames +3")
@@ -105,7 +97,7 @@ class Shares(unittest.TestCase):
         part.write_bytes(short)
         self.assertRegex(command("rmsd", path, status=1), rf"{part.name}.*fewer than 3 frames")
         part.unlink()
-        self.assertRegex(command("convert", "-o", self.scratch / "all.dcd", path, status=1), rf"{part.name} is missing")
+        self.assertRegex(command("convert", "-o", self.folder / "all.dcd", path, status=1), rf"{part.name} is missing")
         self.simulate("run", deck + "\nrun 5", "--resume", ranks=1, status=1)
         self.assertIn(f"{part.name} is missing", self.log)
         self.assertTrue(np.isnan(positions(path)[:, 64:128]).all())
@@ -124,24 +116,21 @@ class Shares(unittest.TestCase):
     def test_version_2_opens(self):
         """The kept file is that of this deck: h5mdFreq 5, h5mdSelection "resid 1 2", h5mdParts 2, run 5."""
         start = [*box.molecule(0, 4), *box.molecule(1, 4)]
-        command("convert", "-o", self.scratch / "single.h5md", KEPT)
-        assert_array_equal(positions(self.scratch / "single.h5md"), positions(KEPT))
+        command("convert", "-o", self.folder / "single.h5md", KEPT)
+        assert_array_equal(positions(self.folder / "single.h5md"), positions(KEPT))
         np.testing.assert_allclose(positions(KEPT)[0], start, atol=2e-3)  # A pdb file has three decimals.
 
     @unittest.skipUnless(importlib.util.find_spec("MDAnalysis"), "MDAnalysis is not installed")
     def test_mdanalysis_reads_the_parts(self):
-        from MDAnalysis.coordinates.H5MD import H5MDReader  # noqa: PLC0415
+        from MDAnalysis.coordinates.H5MD import H5MDReader
 
         path = self.simulate("run", FRAMES + "h5mdPrecision 0.01\nh5mdParts 3\nrun 10", ranks=1)
-        moved = Path(shutil.move(path.parent, self.scratch / "moved")) / path.name
+        moved = Path(shutil.move(path.parent, self.folder / "moved")) / path.name
         with H5MDReader(str(moved)) as reader:
             frames = [frame.positions.copy() for frame in reader]
         self.assertEqual(len(frames), 3)
-        np.testing.assert_allclose(frames[-1], box.vectors(moved.with_suffix(".coor")), atol=0.00501)
+        np.testing.assert_allclose(frames[-1], vectors(moved.with_suffix(".coor")), atol=0.00501)
 
 
 if __name__ == "__main__":
-    options, rest = box.Tessera.parser(__doc__).parse_known_args()
-    tessera = box.Tessera(options)
-    tessera.skip_without_device()
-    unittest.main(argv=[sys.argv[0], *rest])
+    main()

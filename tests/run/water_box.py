@@ -1,16 +1,13 @@
 """A small box of water, decks for it, and tessera run on them."""
 
-import argparse
 import math
-import os
 import struct
 import subprocess
-import sys
-import tempfile
 import zlib
 from pathlib import Path
 
 import h5py
+import program
 
 STOPPED = 75
 SPACING = 3.11
@@ -114,85 +111,29 @@ def write_deck(folder, commands, *, side=4, edge=None, clash=False, seed=1, time
     return folder
 
 
-class Tessera:
-    def __init__(self, options):
-        self.program, self.device, self.ranks, self.launcher = (
-            options.program,
-            options.device,
-            options.ranks,
-            options.launcher,
-        )
-
-    @staticmethod
-    def parser(description):
-        parser = argparse.ArgumentParser(description=description)
-        parser.add_argument("program", type=lambda path: Path(path).resolve(), help="the tessera binary")
-        parser.add_argument("--device", default="cpu", choices=["cpu", "gpu"])
-        parser.add_argument("--ranks", type=int, default=1)
-        parser.add_argument("--launcher", default="mpirun")
-        return parser
-
-    def skip_without_device(self):
-        """Exits with CTest's status for a skipped test."""
-        with tempfile.TemporaryDirectory() as scratch:
-            log = self.run(write_deck(Path(scratch), "run 0"), verb="check", status=None, ranks=1)
-        if "cannot use a GPU" in log:
-            print(log)
-            sys.exit(77)
-
-    def command(self, folder, *options, verb="run", ranks=None):
-        ranks = ranks or self.ranks
-        launcher = [self.launcher, "-n", str(ranks)] if ranks > 1 else []
-        return [
-            *launcher,
-            self.program,
-            verb,
-            folder / "deck.namd",
-            "--device",
-            self.device,
-            "--threads",
-            "1",
-            *options,
-        ]
-
-    def start(self, folder, *options):
-        return subprocess.Popen(self.command(folder, *options), stdout=subprocess.PIPE, text=True)
-
-    def run(self, folder, *options, status=0, verb="run", ranks=None, environment=None, **arguments):
-        """Returns the log and the errors. `status` is the one expected, or None for any."""
-        done = subprocess.run(
-            self.command(folder, *options, verb=verb, ranks=ranks),
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            errors="replace",
-            env=os.environ | (environment or {}),
-            timeout=300,
-            check=False,
-            **arguments,
-        )
-        assert status in (None, done.returncode), f"exit status {done.returncode}, not {status}:\n{done.stdout[-2000:]}"
-        self.status = done.returncode
-        return done.stdout
-
-    def processes(self, process):
-        """The ranks that `start` made."""
-        if self.ranks == 1:
-            return [process.pid]
-        tasks = Path(f"/proc/{process.pid}/task").glob("*/children")
-        return [int(pid) for task in tasks for pid in task.read_text().split()]
+def deck_words(folder, *words, verb="run"):
+    return verb, folder / "deck.namd", "--device", program.options.device, "--threads", 1, *words
 
 
-def energies(log):
-    """The ENERGY lines, as one list a column."""
-    lines = [line.split() for line in log.splitlines()]
-    titles = next(line[1:] for line in lines if line[:1] == ["ETITLE:"])
-    rows = [map(float, line[1:]) for line in lines if line[:1] == ["ENERGY:"]]
-    return dict(zip(titles, map(list, zip(*rows, strict=True)), strict=True))
+def start(folder, *words):
+    return subprocess.Popen(program.command(*deck_words(folder, *words)), stdout=subprocess.PIPE, text=True)
 
 
-def vectors(path):
-    return list(struct.iter_unpack("<3d", path.read_bytes()[4:]))
+def call(folder, *words, verb="run", **arguments):
+    """As program.call, with the errors in the log."""
+    return program.call(*deck_words(folder, *words, verb=verb), stderr=subprocess.STDOUT, **arguments)
+
+
+def run(folder, *words, **arguments):
+    return call(folder, *words, **arguments).stdout
+
+
+def processes(process):
+    """The ranks that `start` made."""
+    if program.options.ranks == 1:
+        return [process.pid]
+    tasks = Path(f"/proc/{process.pid}/task").glob("*/children")
+    return [int(pid) for task in tasks for pid in task.read_text().split()]
 
 
 CLOCKED = "thermo/speed/value"  # The one dataset that differs between equal runs.

@@ -1,22 +1,20 @@
 """h5py and MDAnalysis, with default options, open an H5MD file while it grows and after its writer is killed."""
 
-import os
 import random
 import subprocess
 import time
-import unittest
 
 import h5py
 import MDAnalysis
 import numpy as np
-from commands import CommandTest
 from numpy.testing import assert_allclose, assert_array_equal
+from program import ProgramTest, helper_folder, main
 
-KILLS = int(os.environ.get("KILLS", 8))
+KILLS = 8
 SERIES = ("thermo/temperature", "analysis/array", "analysis/triangle")
 
 
-class KilledWriter(CommandTest):
+class KilledWriter(ProgramTest):
     def check_frames(self, least):
         with h5py.File("out.h5md", "r") as file:
             positions = file["particles/trajectory/position/value"][:]
@@ -37,7 +35,7 @@ class KilledWriter(CommandTest):
 
     def test_all_names_of_a_section_fit_in_one_page(self):
         """That is what lets one write add a series."""
-        subprocess.run([os.environ["SAMPLE_WRITER"], "out.h5md", "0"], check=True)
+        subprocess.run([helper_folder() / "sample_writer", "out.h5md", "0"], check=True)
         with h5py.File("out.h5md", "r+") as file:
             for index in range(len(file["analysis"]), 48):
                 file["analysis"][f"{index:047}"] = file["h5md"]
@@ -49,7 +47,7 @@ class KilledWriter(CommandTest):
     def test_kills_and_resumes(self):
         chance, kept = random.Random(1), []
         for _ in range(KILLS):
-            command = [os.environ["SAMPLE_WRITER"], "out.h5md", "3000", *map(str, kept)]
+            command = [helper_folder() / "sample_writer", "out.h5md", "3000", *map(str, kept)]
             with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as writer:
                 finished = int(writer.stdout.readline())
                 if chance.random() < 0.5:
@@ -62,4 +60,4 @@ class KilledWriter(CommandTest):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    main()

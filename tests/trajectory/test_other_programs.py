@@ -2,20 +2,19 @@
 
 import gzip
 import struct
-import unittest
 from pathlib import Path
 
 import h5py
 import MDAnalysis
 import numpy as np
-from commands import FOLDER, CommandTest
+from foreign_files import dcd_bytes, write_netcdf
 from MDAnalysis.lib.formats.libmdaxdr import XTCFile
 from MDAnalysis.lib.mdamath import triclinic_vectors
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.io import netcdf_file
+from program import ProgramTest, main
 
 CELL = [40, 45, 50, 80, 95, 70]
-KEPT = FOLDER / "files/version_1.h5md"
+KEPT = Path(__file__).parent / "files/version_1.h5md"
 SINGLE = {"rtol": 3e-7, "atol": 1e-5}  # Two roundings to float32.
 
 
@@ -36,28 +35,7 @@ def write_with_mdanalysis(path, positions):
             writer.write(universe.atoms)
 
 
-def dcd_bytes(positions, order="<", marker="i", moving=None, shape=None):
-    """A CHARMM file, with the variants that MDAnalysis does not write."""
-
-    def record(data):
-        return struct.pack(order + marker, len(data)) + data + struct.pack(order + marker, len(data))
-
-    frames, atoms, _ = positions.shape
-    fixed = 0 if moving is None else atoms - len(moving)
-    words = [frames, 100, 50, *[0] * 5, fixed, 0.0409, shape is not None, *[0] * 8, 36]
-    data = record(b"CORD" + struct.pack(order + "9if10i", *words))
-    data += record(struct.pack(order + "i80s", 1, b"title")) + record(struct.pack(order + "i", atoms))
-    if fixed:
-        data += record((np.array(moving) + 1).astype(order + "i4").tobytes())
-    for index, frame in enumerate(positions):
-        if shape is not None:
-            data += record(shape[np.tril_indices(3)].astype(order + "f8").tobytes())
-        for axis in (frame[moving] if fixed and index else frame).T:
-            data += record(axis.astype(order + "f4").tobytes())
-    return data
-
-
-class Reading(CommandTest):
+class Reading(ProgramTest):
     def stored(self, path, *names):
         self.tessera("convert", "-o", "out.h5md", path)
         with h5py.File("out.h5md") as file:
@@ -155,13 +133,8 @@ class Reading(CommandTest):
 
     def test_netcdf_velocities_and_cuts(self):
         positions = liquid(5, 600)
-        with netcdf_file("in.nc", "w", version=2) as file:
-            for name, length in (("frame", None), ("atom", 600), ("spatial", 3)):
-                file.createDimension(name, length)
-            for name in ("coordinates", "velocities"):
-                file.createVariable(name, "f", ("frame", "atom", "spatial"))[:] = positions
-            file.variables["velocities"].scale_factor = np.float64(20.455)
-        assert_allclose(self.stored("in.nc", "velocity/value")[1], 20.455 * positions, **SINGLE)
+        write_netcdf("in.nc", positions)
+        assert_allclose(self.stored("in.nc", "velocity/value")[1], -20.455 * positions, **SINGLE)
         whole = Path("in.nc").read_bytes()
         Path("in.nc").write_bytes(whole[:-4])
         self.assert_refused("cut off in its frame 4; --last 3", "convert", "-o", "out.dcd", "in.nc")
@@ -170,7 +143,7 @@ class Reading(CommandTest):
         self.assert_refused("cut off", "info", "in.nc")
 
 
-class Writing(CommandTest):
+class Writing(ProgramTest):
     def test_mdanalysis_opens_each_format(self):
         positions = liquid(3, 3000)
         write_with_mdanalysis("in.dcd", positions)
@@ -212,4 +185,4 @@ class Writing(CommandTest):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    main()

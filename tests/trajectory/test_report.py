@@ -9,8 +9,8 @@ from pathlib import Path
 
 import h5py
 import numpy as np
-from commands import FOLDER, CommandTest
 from numpy.testing import assert_allclose
+from program import ProgramTest, main
 
 MARKUP = '<img src=x onerror="document.title=1">'
 BROWSER = shutil.which("chromium") or shutil.which("google-chrome")
@@ -26,7 +26,7 @@ def add_series(file, path, values, unit="", **attributes):
 
 def write_run(path):
     """The kept file, with series like those of a real run and names that look like markup."""
-    shutil.copy(FOLDER / "files/version_1.h5md", path)
+    shutil.copy(Path(__file__).parent / "files/version_1.h5md", path)
     time, r = 0.5 * np.arange(5000), np.linspace(0.1, 8, 80)
     x, y, z = np.mgrid[-3:3:21j, -3:3:21j, -3:3:21j]
     with h5py.File(path, "r+") as file:
@@ -45,7 +45,7 @@ def write_run(path):
         add_series(file, "analysis/field", [np.cos(y) + z], "kcal/mol/e", kind="potential")
 
 
-class Report(CommandTest):
+class Report(ProgramTest):
     def setUp(self):
         super().setUp()
         write_run("run.h5md")
@@ -89,4 +89,4 @@ class Report(CommandTest):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    main()

@@ -3,7 +3,8 @@
 import gzip
 import re
 
-from harness import DRY, DeckTest, main, options
+from harness import DRY, DeckTest
+from program import main, options
 
 # A line that is added as line 11, and what the message must hold after "deck.namd:11: ".
 BAD_LINES = {
@@ -93,7 +94,7 @@ class OnEveryRank(DeckTest):
         self.fail_with(self.write(DRY + "run 2\nerror stop"), "deck.namd:12: stop")
 
     def test_each_rank_names_its_device(self):
-        text = self.succeed("devices", "--bench", "--folder", str(self.folder))
+        text = self.tessera("devices", "--bench", "--folder", str(self.folder))
         lines = [line for line in text.splitlines() if line.startswith("Rank")]
         self.assertEqual([line.split()[1] for line in lines], [str(rank) for rank in range(options.ranks)])
         for measured in ("Multiply-adds", "copies", "Disk to device", "To the next rank"):
@@ -106,4 +107,5 @@ class OnEveryRank(DeckTest):
         self.fail_with(["run", "gone.namd"], "gone.namd", "No such file")
 
 
-main()
+if __name__ == "__main__":
+    main()

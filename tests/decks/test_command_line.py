@@ -2,19 +2,20 @@
 
 import re
 
-from harness import DRY, SOURCE, DeckTest, energies, main, printed
+from harness import DRY, DeckTest, printed
+from program import SOURCE, energies, main
 
 
 class CommandLine(DeckTest):
     def test_every_command_has_help_with_an_example(self):
-        names = re.findall(r"^  ([a-z-]+)  ", self.succeed("--help"), re.MULTILINE)
+        names = re.findall(r"^  ([a-z-]+)  ", self.tessera("--help"), re.MULTILINE)
         self.assertLessEqual({"run", "check", "devices"}, set(names))
         for name in names:
-            self.assertRegex(self.succeed(name, "--help"), rf"(?s)Usage: tessera {name}.*Example:.*tessera {name}")
-        self.assertEqual(self.succeed("help", "rdf"), self.succeed("rdf", "--help"))
+            self.assertRegex(self.tessera(name, "--help"), rf"(?s)Usage: tessera {name}.*Example:.*tessera {name}")
+        self.assertEqual(self.tessera("help", "rdf"), self.tessera("rdf", "--help"))
 
     def test_version(self):
-        self.assertRegex(self.succeed("--version"), r"(?s)^tessera \d+\.\d+.*MPI.*HDF5")
+        self.assertRegex(self.tessera("--version"), r"(?s)^tessera \d+\.\d+.*MPI.*HDF5")
 
     def test_mistakes(self):
         self.fail_with(["chekc"], "did you mean `tessera check`?")
@@ -31,14 +32,15 @@ class CommandLine(DeckTest):
     def test_in_place_of_namd3(self):
         self.write(DRY + "print [timestep] [numPes]\n")
         line = "+p1 +idlepoll +pemap 0-7 --timestep 0.5 deck.namd +devices 0 +setcpuaffinity --run 2 --device cpu"
-        log = self.succeed(*line.split())
+        log = self.tessera(*line.split())
         self.assertEqual(printed(log), ["0.5 1"])
         self.assertEqual(energies(log)["TS"], [0, 1, 2])
         self.assertRegex(log, r"WallClock: .*\n.*End of program\n$")
 
     def test_the_keyword_reference_is_current(self):
         page = (SOURCE / "docs/keywords.md").read_text(encoding="utf-8")
-        self.assertEqual(self.succeed("keywords"), page, "run `build/tessera keywords > docs/keywords.md`")
+        self.assertEqual(self.tessera("keywords"), page, "run `build/tessera keywords > docs/keywords.md`")
 
 
-main()
+if __name__ == "__main__":
+    main()

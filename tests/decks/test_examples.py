@@ -4,7 +4,8 @@ import math
 import shutil
 from statistics import mean
 
-from harness import SOURCE, DeckTest, energies, main, options, printed
+from harness import DeckTest, printed
+from program import SOURCE, energies, main, options
 
 DECKS = {
     "amber/npt.namd",
@@ -30,7 +31,7 @@ class Examples(DeckTest):
         name = deck.split("/")[0]
         if not (self.folder / name).exists():
             shutil.copytree(SOURCE / "inputs" / name, self.folder / name)
-        log = self.succeed("run", deck, "--device", options.device, "--before", "seed 1", *words)
+        log = self.tessera("run", deck, "--device", options.device, "--before", "seed 1", *words)
         self.assertNotIn("Warning:", log)
         return log
 
@@ -51,7 +52,7 @@ class Examples(DeckTest):
         log = self.run_example("dhfr/tryptophan.namd", "--max-steps", "20")
         # The protein's field shifts the level by some eV, so this asks only for a bound orbital.
         self.assertTrue(-15 < float(printed(log)[0].split()[-2]) < 0, printed(log))
-        self.assertIn("/analysis/homo", self.succeed("info", "dhfr/tryptophan.h5md"))
+        self.assertIn("/analysis/homo", self.tessera("info", "dhfr/tryptophan.h5md"))
 
     def test_charmm_protocol(self):
         minimized = energies(self.run_example("charmm/1_minimize.namd"))
@@ -83,7 +84,7 @@ class Examples(DeckTest):
 
     def test_gromacs(self):
         self.assert_warm(energies(self.run_example("gromacs/nvt.namd")))
-        rows = [line for line in self.succeed("rmsd", "gromacs/nvt.xtc").splitlines() if not line.startswith("#")]
+        rows = [line for line in self.tessera("rmsd", "gromacs/nvt.xtc").splitlines() if not line.startswith("#")]
         self.assertEqual(len(rows), 300 // 50)
 
     def test_gbis(self):
@@ -117,4 +118,5 @@ class Examples(DeckTest):
                 self.assertAlmostEqual(one, other, delta=0.01 + 1e-5 * abs(other), msg=f"{name} {terms}")
 
 
-main()
+if __name__ == "__main__":
+    main()

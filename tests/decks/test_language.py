@@ -2,14 +2,14 @@
 
 import gzip
 import math
-import struct
 
-from harness import DRY, DeckTest, energies, main, printed
+from harness import DRY, DeckTest, printed
+from program import energies, main, vectors
 
 
 class Spelling(DeckTest):
     def final_state(self, text, name="deck.namd"):
-        self.succeed(*self.write(text, name))
+        self.tessera(*self.write(text, name))
         return (self.folder / name).with_name("out.coor").read_bytes()
 
     def test_all_forms_of_an_assignment(self):
@@ -108,7 +108,7 @@ class LifeCycle(DeckTest):
 
     def test_check_writes_nothing(self):
         self.write(DRY + "dcdfreq 1\nrun 1000000000")
-        self.assertEqual(set(energies(self.succeed("check", "deck.namd"))["TS"]), {0})
+        self.assertEqual(set(energies(self.tessera("check", "deck.namd"))["TS"]), {0})
         self.assertEqual(sorted(path.name for path in self.folder.iterdir()), ["deck.namd", "systems"])
 
 
@@ -165,9 +165,6 @@ class Commands(DeckTest):
 
 
 class SingleAtoms(DeckTest):
-    def vectors(self, name):
-        return list(struct.iter_unpack("3d", (self.folder / name).read_bytes()[4:]))
-
     def assert_close(self, found, expected, delta):
         self.assertLess(math.dist(map(float, found), expected), delta, (found, expected))
 
@@ -189,7 +186,7 @@ class SingleAtoms(DeckTest):
             moveallby [vecscale -1 [measure centerOfMass]]
             print [veclength [centerOfMass]] [radiusOfGyration]"""
         first, mean, radius, last, centred = (line.split() for line in printed(self.run_deck(DRY + text)))
-        before = self.vectors("before.coor")
+        before = vectors("before.coor")
         self.assert_close(first, before[0], 1e-12)
         self.assert_close(mean, [sum(column) / 89 for column in zip(*before, strict=True)], 1e-12)
         self.assert_close(last, [before[88][0] + 5, *before[88][1:]], 1e-5)
@@ -212,7 +209,7 @@ class SingleAtoms(DeckTest):
             output onlyforces two"""
         self.run_deck(DRY + text)
         added = {0: (2, 4, 6), 88: (0, -8, 0)}
-        for atom, (plain, pushed) in enumerate(zip(self.vectors("none.force"), self.vectors("two.force"), strict=True)):
+        for atom, (plain, pushed) in enumerate(zip(vectors("none.force"), vectors("two.force"), strict=True)):
             self.assert_close([b - a for a, b in zip(plain, pushed, strict=True)], added.get(atom, (0, 0, 0)), 1e-3)
 
     def test_a_resumed_deck_makes_the_same_changes(self):
@@ -227,12 +224,12 @@ class SingleAtoms(DeckTest):
             if {[file exists stop]} { abort }
             run 10"""
         self.run_deck(DRY + text)
-        whole = self.vectors("out.coor")
+        whole = vectors("out.coor")
         (self.folder / "stop").touch()
         self.fail_with(self.write(DRY + text), "aborted")
         (self.folder / "stop").unlink()
         self.assertIn("at step 30", self.run_deck(DRY + text, "--resume"))
-        self.assertEqual(self.vectors("out.coor"), whole)
+        self.assertEqual(vectors("out.coor"), whole)
 
     def test_each_atom_has_its_own_coupling(self):
         """In a step too short for forces to act, a bath a million times too hot scales v by exp(c dt 1e6)."""
@@ -240,7 +237,7 @@ class SingleAtoms(DeckTest):
         start = DRY + "timestep 1e-7\n"
         kelvin = energies(self.run_deck(start + "run 0"))["TEMP"][0]
         self.run_deck(start + f"tCouple on\ntCoupleTemp {kelvin * 1e6}\ntCoupleFile rates.pdb\noutput before\nrun 1")
-        for atom, (before, after) in enumerate(zip(self.vectors("before.vel"), self.vectors("out.vel"), strict=True)):
+        for atom, (before, after) in enumerate(zip(vectors("before.vel"), vectors("out.vel"), strict=True)):
             self.assert_close(after, [v * math.exp(atom % 3 * 0.04) for v in before], 1e-5)
 
     def test_a_pull_continues_from_wrapped_restart_files(self):
@@ -262,4 +259,5 @@ class SingleAtoms(DeckTest):
         self.assertAlmostEqual(energies(log)["MISC"][0], 2 / 40 * (2 - rmsd) ** 2 / 2, delta=1e-4)
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -7,9 +7,8 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from harness import SOURCE, DeckTest, energies, main, options
+from program import SOURCE, ProgramTest, energies, main, options
 
-BUILD = options.program.parent
 CMAKE = Path(os.environ["CMAKE_COMMAND"])
 
 
@@ -19,11 +18,17 @@ def call(*words):
     return done.stdout
 
 
-class InstallTest(DeckTest):
+class InstallTest(ProgramTest):
+    def setUp(self):
+        super().setUp()
+        self.build = options.program.parent
+
     def check_prefix(self, prefix):
+        """For the rest of the test, the program is the installed one."""
+        self.addCleanup(setattr, options, "program", options.program)
         options.program = prefix / "bin/tessera"
         shutil.copytree(prefix / "share/tessera/inputs/dhfr", self.folder / "dhfr")
-        self.assertEqual(energies(self.succeed("run", "dhfr/quickstart.namd", "--max-steps", "0"))["TS"], [0])
+        self.assertEqual(energies(self.tessera("run", "dhfr/quickstart.namd", "--max-steps", "0"))["TS"], [0])
         self.assertIn(r"\-\-max\-steps N", (prefix / "share/man/man1/tessera.1").read_text(encoding="utf-8"))
         script = """source "$0"; COMP_WORDS=(tessera run --max-); COMP_CWORD=2; _tessera tessera --max- run
             echo "${COMPREPLY[@]}" """
@@ -39,11 +44,11 @@ class InstallTest(DeckTest):
 
 class Installed(InstallTest):
     def pack(self, generator):
-        call(CMAKE.with_name("cpack"), "--config", BUILD / "CPackConfig.cmake", "-G", generator, "-B", self.folder)
+        call(CMAKE.with_name("cpack"), "--config", self.build / "CPackConfig.cmake", "-G", generator, "-B", self.folder)
         return next(path for path in self.folder.glob("tessera*") if path.is_file())
 
     def test_cmake_install(self):
-        call(CMAKE, "--install", BUILD, "--prefix", self.folder / "prefix")
+        call(CMAKE, "--install", self.build, "--prefix", self.folder / "prefix")
         self.check_prefix(self.folder / "prefix")
         pages = list((self.folder / "prefix/share/doc").rglob("*.md"))
         self.assertGreater(len(pages), 10)
@@ -67,26 +72,19 @@ class Installed(InstallTest):
 class FromGitUrl(InstallTest):
     def test_the_last_commit(self):
         """Without CUDA and unoptimised, to keep the build short."""
-        if "commit: unknown" in self.succeed("--version"):
+        if "commit: unknown" in self.tessera("--version"):
             self.skipTest("needs a git checkout")
         clone, prefix = self.folder / "clone", self.folder / "prefix"
         call("git", "clone", "--depth=1", SOURCE.as_uri(), clone)
         commit = call("git", "-C", clone, "rev-parse", "--short", "HEAD")
-        call(
-            CMAKE,
-            "-S",
-            clone,
-            "-B",
-            clone / "build",
-            "-DTESSERA_TESTS=OFF",
-            "-DTESSERA_CUDA=OFF",
-            "-DCMAKE_BUILD_TYPE=None",
-        )
+        settings = ["-DTESSERA_TESTS=OFF", "-DTESSERA_CUDA=OFF", "-DCMAKE_BUILD_TYPE=None", "-DTESSERA_WERROR=ON"]
+        call(CMAKE, "-S", clone, "-B", clone / "build", *settings)
         call(CMAKE, "--build", clone / "build", "--parallel", str(len(os.sched_getaffinity(0))))
         call(CMAKE, "--install", clone / "build", "--prefix", prefix)
         shutil.rmtree(clone)
         self.check_prefix(prefix)
-        self.assertIn(f"commit: {commit}", self.succeed("--version"))
+        self.assertIn(f"commit: {commit}", self.tessera("--version"))
 
 
-main()
+if __name__ == "__main__":
+    main()
