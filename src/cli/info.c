@@ -11,7 +11,7 @@
 #include <stdlib.h>
 
 static const struct option_form options[] = {
-    {"--deck", NULL, "Print only the deck that an H5MD file was run from"},
+    {"--deck", NULL, "Print only the deck that an H5MD file was run from, with the files that it sourced"},
     {0},
 };
 

@@ -4,26 +4,13 @@
 #include "deck/commands.h"
 #include "deck/dispatch.h"
 #include "deck/resolve.h"
-#include "io/text.h"
+#include "deck/script_text.h"
 
 #include <errno.h>
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-/* Unzipped and with plain line ends. Release with free(). */
-static char *read_deck(const char *path, struct error *error)
-{
-    struct text text;
-    if (!text_open(&text, path, error))
-        return NULL;
-    char *lines = memory_allocate(text_remaining(&text) + 2, 1), *end = lines;
-    while (text_next(&text))
-        end = stpcpy(stpcpy(end, text.line), "\n");
-    text_close(&text);
-    return lines;
-}
 
 static bool enter_deck_folder(const char *path, struct error *error)
 {
@@ -47,6 +34,7 @@ static void open_interpreter(struct session *session)
         Tcl_SetChannelOption(NULL, out, "-buffering", "none");
     dispatch_install(session);
     commands_install(session);
+    script_text_record(session);
 }
 
 static void close_session(struct session *session)
@@ -119,7 +107,7 @@ bool deck_evaluate(const struct deck_options *options, struct run *run, struct e
     session.launch_folder = getcwd(NULL, 0);
     if (!session.launch_folder)
         return error_set(error, "cannot find the current folder: %s", strerror(errno));
-    session.deck_text = read_deck(options->path, error);
+    session.deck_text = script_text_read(options->path, error);
     bool ok = session.deck_text && enter_deck_folder(options->path, error);
     if (ok) {
         open_interpreter(&session);

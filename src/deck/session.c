@@ -61,7 +61,6 @@ static bool start_up(struct session *session, struct error *error)
     struct inputs inputs = {.entries = &session->entries, .request = &session->request};
     bool ok = inputs_read(&inputs, error);
     inputs.setup.seed_is_arbitrary = seed_is_arbitrary;
-    inputs.setup.deck_text = session->deck_text;
     session->seed = inputs.setup.physics.seed;
     session->coupling_period = inputs.setup.physics.thermostat.rescale_period;
     session->colvars_interval = inputs.setup.outputs.colvars_interval;

@@ -149,6 +149,15 @@ void run_set_callback(struct run *run, energy_callback callback, void *context)
     run->callback_context = context;
 }
 
+void run_record_script(struct run *run, const char *text)
+{
+    char *earlier = run->deck_text;
+    if (earlier && strstr(earlier, text))
+        return;
+    run->deck_text = memory_format("%s%s", earlier ? earlier : "", text);
+    free(earlier);
+}
+
 static void adopt(struct run *run, struct run_setup *setup)
 {
     run->system = setup->system;
@@ -156,7 +165,6 @@ static void adopt(struct run *run, struct run_setup *setup)
     memcpy(&run->physics, &setup->physics, sizeof run->physics);
     memcpy(run->first_prefix, setup->outputs.prefix, sizeof run->first_prefix);
     run->bias_labels = memory_duplicate(setup->bias_labels, run->system.bias_count, sizeof *run->bias_labels);
-    run->deck_text = setup->deck_text ? memory_format("%s", setup->deck_text) : NULL;
     run->start_temperature = setup->start.velocities ? 0 : setup->temperature;
     run->start_strain_rate = setup->strain_rate;
     run->step = setup->start.step;

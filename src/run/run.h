@@ -45,9 +45,12 @@ struct run_setup {
     const struct bias_label *bias_labels; /* One for each bias of the system; copied. */
     double temperature;                   /* Velocities are drawn at this if `start` has none. */
     struct dvec3 strain_rate;
-    const char *deck_text;  /* For the H5MD file; copied. May be NULL. */
     bool seed_is_arbitrary; /* The deck gave none, so a resumed run takes that of its checkpoint. */
 };
+
+/* Adds to the text that H5MD files made from now on hold as their deck, unless it is there already. Also before the
+   startup. */
+void run_record_script(struct run *run, const char *text);
 
 /* Once, before any command below unless it says otherwise. */
 bool run_startup(struct run *run, struct run_setup *setup, struct error *error);
