@@ -9,3 +9,4 @@
 #define BAR_PER_PRESSURE_UNIT 6.95e4
 #define RADIANS_PER_DEGREE (PI / 180)
 #define KJ_PER_KCAL 4.184
+#define GRAMS_PER_ML 1.66053907 /* In one amu per cubic Å. */

@@ -4,7 +4,6 @@
 #include "cli/placement.h"
 #include "deck/deck.h"
 
-#include <omp.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -25,7 +24,7 @@ static bool evaluate(const struct invocation *invocation, struct run *run, bool 
                                    .before = before,
                                    .after = after,
                                    .ranks = comm_size(invocation->comm),
-                                   .threads = omp_get_max_threads(),
+                                   .threads = invocation->device->threads,
                                    .check_only = check_only};
     bool ok = deck_evaluate(&options, run, error);
     free((void *)before);

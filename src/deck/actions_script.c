@@ -1,5 +1,7 @@
 #include "deck/actions.h"
 
+#include "run/energy_log.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -96,7 +98,6 @@ static Tcl_Obj *vector_object(struct dvec3 vector)
 
 static void list_observables(const struct observables *seen, Tcl_Obj *lists[2])
 {
-    const double(*atomic)[3] = seen->pressure, (*group)[3] = seen->group_pressure;
     const struct {
         const char *label;
         double value;
@@ -114,8 +115,8 @@ static void list_observables(const struct observables *seen, Tcl_Obj *lists[2])
         {"KINETIC", seen->kinetic},
         {"TOTAL", seen->potential + seen->kinetic},
         {"TEMP", seen->temperature},
-        {"PRESSURE", (atomic[0][0] + atomic[1][1] + atomic[2][2]) / 3},
-        {"GPRESSURE", (group[0][0] + group[1][1] + group[2][2]) / 3},
+        {"PRESSURE", mean_diagonal(seen->pressure)},
+        {"GPRESSURE", mean_diagonal(seen->group_pressure)},
         {"VOLUME", cell_volume(&seen->cell)},
     };
     append_labelled(lists, "TS", Tcl_NewWideIntObj(seen->step));

@@ -79,7 +79,6 @@ const struct deck_command deck_commands[] = {
     UNBUILT("replicaAtomRecv", "replicas"),
     UNBUILT("replicaAtomSendrecv", "replicas"),
     UNBUILT("replicaDcdFile", "replicas"),
-    UNBUILT("replicaUniformPatchGrids", "replicas"),
     UNBUILT("cv", "Colvars scripting; `colvarsConfig` reads a configuration file"),
     {0},
 };

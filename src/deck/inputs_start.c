@@ -107,6 +107,8 @@ static bool read_velocities(struct inputs *inputs, struct error *error)
         puts("Info: The velocities are those of the coordinate file");
         return true;
     }
+    if (inputs->request->minimization)
+        return true;
     error_set(error, "no velocities are given; set `temperature`, `binVelocities` or `velocities`");
     return entries_blame(inputs->entries, NULL, error);
 }
@@ -122,7 +124,10 @@ static bool read_cell(struct inputs *inputs, struct error *error)
         struct extended_system extended;
         if (!xsc_read(start->xsc, &extended, error))
             return entries_blame(inputs->entries, "extendedSystem", error);
-        *cell = extended.cell;
+        cell->origin = extended.cell.origin;
+        for (int axis = 0; axis < 3; axis++)
+            if (cell_is_periodic_along(&extended.cell, axis))
+                cell->edge[axis] = extended.cell.edge[axis];
         if (extended.has_strain_rate)
             inputs->setup.strain_rate = extended.strain_rate;
     }
@@ -170,8 +175,8 @@ static bool check_grid(const struct inputs *inputs, struct error *error)
 
 bool inputs_check_cell(const struct entries *entries, const struct cell *cell, struct error *error)
 {
-    static const char *const periodic[] = {"PME", "LJcorrection", "langevinPiston", "BerendsenPressure",
-                                           "eFieldNormalized"};
+    static const char *const periodic[] = {
+        "PME", "LJcorrection", "LJcorrectionAlt", "langevinPiston", "BerendsenPressure", "eFieldNormalized"};
     for (int i = 0; cell_periodic_axes(cell) < 3 && i < TS_COUNT(periodic); i++)
         if (entries_is_on(entries, keyword_named(periodic[i]))) {
             error_set(error, "it needs a cell with three edges; set `cellBasisVector1`, 2 and 3, or `extendedSystem`");

@@ -47,6 +47,7 @@ struct keyword {
     const char *parent;  /* The switch without which it has no effect. */
     struct keyword_range range;
     bool required, is_input_file;
+    bool any_ending; /* A word need only start with its choice. */
 };
 
 struct keyword_section {

@@ -80,7 +80,7 @@ struct request {
     struct start_request start;
     struct applied_request applied;
     struct bath_request bath;
-    bool switching, force_switching, pme, minimization, gpu_resident;
+    bool switching, force_switching, other_lj_correction, pme, minimization, gpu_resident;
     int nonbonded_interval, steps_per_cycle;
     int64_t last_step;
     const char *folder;

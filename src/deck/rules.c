@@ -34,7 +34,7 @@ static const struct keyword_pair conflicts[] = {
 
 /* The first of each pair yields to the second. */
 static const struct keyword_pair overrides[] = {
-    {"cellBasisVector1", "extendedSystem", "the cell comes from that file"},
+    {"cellBasisVector1", "extendedSystem", "an edge in that file takes its place"},
     {"PMETolerance", "ewaldAccuracy", "that states the accuracy"},
     {"PMEInterpOrder", "ewaldAccuracy", "that states the accuracy"},
     {"PMEGridSpacing", "ewaldAccuracy", "that states the accuracy"},
@@ -137,6 +137,7 @@ static void apply_nonbonded_rules(struct entries *entries, struct request *reque
     for (int i = 0; i < TS_COUNT(smooth_pme); i++)
         if (entries_have(entries, smooth_pme[i]) && !entries_have(entries, "ewaldAccuracy"))
             nonbonded->ewald_accuracy = 0;
+    nonbonded->lj_correction |= request->other_lj_correction;
     if (request->start.temperature > 0)
         nonbonded->implicit.temperature = request->start.temperature;
     if (!entries_have(entries, "fullElectFrequency"))

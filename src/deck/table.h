@@ -16,11 +16,12 @@
      .help = __VA_ARGS__}
 #define HINT(word, ...) {.name = (word), .class = CLASS_HINT, .change = CHANGE_BETWEEN_RUNS, .help = __VA_ARGS__}
 #define MOOT(word, ...) {.name = (word), .class = CLASS_MOOT, .change = CHANGE_BETWEEN_RUNS, .help = __VA_ARGS__}
-#define REFUSED(word, ...) {.name = (word), .class = CLASS_REFUSED, .type = TYPE_BOOLEAN, .help = __VA_ARGS__}
-#define REFUSED_VALUE(word, kind, ...) {.name = (word), .class = CLASS_REFUSED, .type = (kind), .help = __VA_ARGS__}
+#define REFUSED_VALUE(word, kind, ...) \
+    {.name = (word), .class = CLASS_REFUSED, .change = CHANGE_BETWEEN_RUNS, .type = (kind), .help = __VA_ARGS__}
+#define REFUSED(word, ...) REFUSED_VALUE(word, TYPE_BOOLEAN, __VA_ARGS__)
 
 /* A setting of a refused switch. */
-#define PART_OF(owner, word) {.name = (word), .class = CLASS_REFUSED, .parent = (owner)}
+#define PART_OF(owner, word) {.name = (word), .class = CLASS_REFUSED, .change = CHANGE_BETWEEN_RUNS, .parent = (owner)}
 
 #define POSITIVE .range = {true, true, 0, INFINITY}
 #define NOT_NEGATIVE .range = {true, false, 0, INFINITY}

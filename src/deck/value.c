@@ -10,27 +10,32 @@
 #include <strings.h>
 
 /* The place of `word` among words parted by blanks, or -1. */
-static int find_word(const char *words, const char *word)
+static int find_choice(const char *words, const char *word, bool any_ending)
 {
     for (int index = 0; words && *words; index++) {
         size_t length = strcspn(words, " ");
-        if (length == strlen(word) && !strncasecmp(words, word, length))
+        if ((any_ending || length == strlen(word)) && !strncasecmp(words, word, length))
             return index;
         words += length + (words[length] == ' ');
     }
     return -1;
 }
 
+static bool is_among(const char *words, const char *word)
+{
+    return find_choice(words, word, false) >= 0;
+}
+
 static bool parse_boolean(const char *text, struct value *value, struct error *error)
 {
-    value->whole = find_word("on yes true 1", text) >= 0;
-    return value->whole || find_word("off no false 0", text) >= 0 || error_set(error, "give on or off");
+    value->whole = is_among("on yes true 1", text);
+    return value->whole || is_among("off no false 0", text) || error_set(error, "give on or off");
 }
 
 static bool parse_choice(const struct keyword *keyword, const char *text, struct value *value, struct error *error)
 {
-    value->whole = find_word(keyword->choices, text);
-    value->unbuilt = find_word(keyword->unbuilt, text) >= 0;
+    value->whole = find_choice(keyword->choices, text, keyword->any_ending);
+    value->unbuilt = find_choice(keyword->unbuilt, text, keyword->any_ending) >= 0;
     return value->whole >= 0 || value->unbuilt || error_set(error, "give one of: %s", keyword->choices);
 }
 
@@ -64,7 +69,7 @@ static double unit_factor(const char *unit, const char *suffix)
 
 static bool parse_real(const struct keyword *keyword, const char *text, struct value *value, struct error *error)
 {
-    if (find_word(keyword->choices, text) == 0)
+    if (is_among(keyword->choices, text))
         return true;
     char *end = NULL;
     double number = strtod(text, &end);

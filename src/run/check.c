@@ -1,15 +1,12 @@
 #include "run/check.h"
 
 #include "base/units.h"
+#include "model/elements.h"
 #include "run/clashes.h"
 #include "run/outputs.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
-
-enum { HYDROGEN = 1 };
-
-static const double GRAMS_PER_MILLILITRE = 1.66054; /* In 1 amu/Å³. */
 
 static TS_PRINTF(3, 4) void note(struct run *run, bool is_problem, const char *format, ...)
 {
@@ -114,7 +111,7 @@ static void check_cell(struct run *run)
         note(run, false, "the total charge is %.4f e, which is no whole number. Look for missing atoms", charge);
     if (cell_periodic_axes(&run->start.cell) != 3)
         return;
-    double density = GRAMS_PER_MILLILITRE * mass * system_copies(&run->system) / cell_volume(&run->start.cell);
+    double density = GRAMS_PER_ML * mass * system_copies(&run->system) / cell_volume(&run->start.cell);
     printf("Info: The density is %.3f g/mL\n", density);
     /* Solvation tools leave gaps that take a fresh system to about 0.8; salt and protein take one to about 1.2. */
     const double low = 0.7, high = 1.3;

@@ -11,11 +11,6 @@ struct column {
     bool after_gap;
 };
 
-static double mean_diagonal(const double tensor[3][3])
-{
-    return (tensor[0][0] + tensor[1][1] + tensor[2][2]) / 3;
-}
-
 void energy_log_add(struct energy_log *log, const struct observables *observables)
 {
     log->energy_samples++;

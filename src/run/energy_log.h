@@ -4,6 +4,11 @@
 #include "engine/engine.h"
 #include "run/settings.h"
 
+static inline double mean_diagonal(const double tensor[3][3])
+{
+    return (tensor[0][0] + tensor[1][1] + tensor[2][2]) / 3;
+}
+
 /* Starts zeroed. The sums are over all measurements since the last line of their kind. */
 struct energy_log {
     bool titled;

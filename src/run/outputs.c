@@ -50,6 +50,8 @@ bool outputs_configure(struct run *run, const struct output_settings *outputs, s
     full.colvars.interval = bias_log_has_colvars(run) ? full.colvars_interval : 0;
     if (full.timing_interval < 0)
         full.timing_interval = int_max(100, 10 * int_min(full.energy_interval, INT32_MAX / 10));
+    if (full.keep_restarts && !full.restart_prefix[0])
+        memcpy(full.restart_prefix, run->first_prefix, sizeof full.restart_prefix);
     bool ok = spell_out(full.restart_prefix, run->first_prefix, "restart", error);
     for (int kind = 0; ok && kind < SERIES_KINDS; kind++) {
         struct series_settings *series = (struct series_settings *)((char *)&full + SERIES[kind].offset);

@@ -13,7 +13,7 @@ struct series_settings {
 
 struct output_settings {
     char prefix[SETTING_TEXT_SIZE];         /* outputName */
-    char restart_prefix[SETTING_TEXT_SIZE]; /* restartName; empty for prefix.restart */
+    char restart_prefix[SETTING_TEXT_SIZE]; /* restartName; empty for the default */
     int restart_interval;
     bool keep_restarts; /* restartSave */
     bool binary_output, binary_restart;

@@ -1,10 +1,9 @@
 #include "run/wrap.h"
 
 #include "base/memory.h"
+#include "model/elements.h"
 
 #include <stdlib.h>
-
-enum { HYDROGEN = 1, OXYGEN = 8 };
 
 void molecule_table_build(struct molecule_table *table, const struct topology *topology)
 {

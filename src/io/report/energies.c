@@ -1,4 +1,5 @@
 #include "base/memory.h"
+#include "base/units.h"
 #include "io/report/sections.h"
 #include "io/text.h"
 
@@ -6,7 +7,6 @@
 #include <string.h>
 
 enum { MAX_COLUMNS = 64, PS_PER_NS = 1000 };
-#define GRAMS_PER_ML 1.66053907 /* In one amu per cubic Å. */
 
 struct energies {
     FILE *page;
