@@ -1,7 +1,9 @@
 #include "deck/actions.h"
 
+#include "base/memory.h"
 #include "deck/table.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* A command's number is parsed as a keyword's would be. */
@@ -19,8 +21,11 @@ static bool take_steps(const struct call *call, bool minimizing, struct error *e
     if (!session->has_run && entries_have(&session->entries, "numsteps"))
         printf("Info: numsteps has no effect in a deck that calls %s\n", call->command->name);
     session->has_run = true;
-    return minimizing ? run_minimize(session->run, steps.whole, error)
-                      : run_dynamics(session->run, steps.whole, call->count == 1, error);
+    char *away = session_go_home(session);
+    bool ok = minimizing ? run_minimize(session->run, steps.whole, error)
+                         : run_dynamics(session->run, steps.whole, call->count == 1, error);
+    session_go_back(away);
+    return ok;
 }
 
 bool act_minimize(const struct call *call, struct error *error)
@@ -63,7 +68,13 @@ bool act_output(const struct call *call, struct error *error)
         what = OUTPUT_FORCES;
     else if (call->count == 2)
         return call_misused(call, error);
-    return run_output(call->session->run, call->words[call->count - 1], what, error);
+    const char *typed = call->words[call->count - 1];
+    char *away = session_go_home(call->session);
+    char *base = away && typed[0] != '/' ? memory_format("%s/%s", away, typed) : memory_format("%s", typed);
+    bool ok = run_output(call->session->run, base, what, error);
+    free(base);
+    session_go_back(away);
+    return ok;
 }
 
 bool act_keep_state(const struct call *call, struct error *error)
@@ -129,8 +140,10 @@ bool act_analysis(const struct call *call, struct error *error)
 {
     const double *values = NULL;
     int count = 0;
-    if (!run_analysis(call->session->run, call->words[0], &values, &count, error))
-        return false;
-    Tcl_SetObjResult(call->session->interpreter, list_of_reals(values, count));
-    return true;
+    char *away = session_go_home(call->session);
+    bool ok = run_analysis(call->session->run, call->words[0], &values, &count, error);
+    session_go_back(away);
+    if (ok)
+        Tcl_SetObjResult(call->session->interpreter, list_of_reals(values, count));
+    return ok;
 }

@@ -51,6 +51,7 @@ static void close_session(struct session *session)
     free((void *)session->started_on);
     free(session->moves);
     free(session->launch_folder);
+    free(session->startup_folder);
     free(session->deck_text);
 }
 
@@ -114,6 +115,7 @@ bool deck_evaluate(const struct deck_options *options, struct run *run, struct e
         ok = evaluate_commands(&session, options->before, error) && evaluate_file(&session, error) &&
              evaluate_commands(&session, options->after, error) && session_finish(&session, error);
     }
+    free(session_go_home(&session));
     close_session(&session);
     return ok;
 }

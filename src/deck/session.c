@@ -31,6 +31,24 @@ static bool enter_folder(struct session *session, struct error *error)
     return entry_blame(folder, error);
 }
 
+/* A folder that has vanished shows when its files are opened. */
+char *session_go_home(const struct session *session)
+{
+    char *folder = getcwd(NULL, 0);
+    if (folder && session->startup_folder && strcmp(folder, session->startup_folder) != 0 &&
+        chdir(session->startup_folder) == 0)
+        return folder;
+    free(folder);
+    return NULL;
+}
+
+void session_go_back(char *folder)
+{
+    if (folder && chdir(folder) != 0)
+        printf("Warning: cannot return to %s: %s\n", folder, strerror(errno));
+    free(folder);
+}
+
 static bool resolve(struct session *session, struct error *error)
 {
     resolve_check_entries(&session->entries, !session->started);
@@ -50,6 +68,7 @@ static bool start_up(struct session *session, struct error *error)
 {
     if (!enter_folder(session, error) || !resolve(session, error))
         return false;
+    session->startup_folder = getcwd(NULL, 0);
     resolve_log_unused(&session->entries);
     remember_switches(session);
     bool seed_is_arbitrary = !entries_have(&session->entries, "seed");
@@ -111,6 +130,7 @@ static bool run_to_last_step(struct session *session, struct error *error)
 
 bool session_finish(struct session *session, struct error *error)
 {
+    free(session_go_home(session));
     if (session->exited && !session->started)
         return entries_report(&session->entries, error) && run_finish(session->run, error);
     if (!session_ready(session)) {

@@ -12,7 +12,7 @@ struct session {
     const struct deck_options *options;
     struct run *run;
     Tcl_Interp *interpreter;
-    char *launch_folder, *deck_text;
+    char *launch_folder, *startup_folder, *deck_text;
     const char *source; /* What is being evaluated: the deck or the command line. */
     struct entries entries;
     struct request request; /* As last resolved. */
@@ -38,6 +38,11 @@ struct session {
 
 /* Starts the run up, or hands it the moves and the keywords that changed. A failure ends the session. */
 bool session_ready(struct session *session);
+
+/* The run knows its files by paths from the folder of the startup, which a deck may leave with `cd`. The first goes
+   there, and returns the folder that it left, or NULL. The second goes back to that, and frees it. */
+char *session_go_home(const struct session *session);
+void session_go_back(char *folder);
 
 /* Unwinds the script, whatever it catches. Without a failure, the deck has ended well. Returns false. */
 bool session_end(struct session *session, const struct error *failure);

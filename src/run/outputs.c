@@ -257,12 +257,30 @@ static bool examine_folder(const char *path, struct error *error)
     return ok;
 }
 
+/* The set would replace the series. */
+static bool examine_apart(const char *series, const char *base, struct error *error)
+{
+    bool ok = true;
+    for (int file = 0; ok && file < SNAPSHOT_FILES; file++) {
+        char *path = snapshot_path(base, file, false);
+        ok = !(SNAPSHOT_STATE & 1 << file) || strcmp(path, series) != 0 || series_refuse_twins(path, error);
+        free(path);
+    }
+    return ok;
+}
+
+static bool examine_series(const struct output_settings *outputs, const char *path, struct error *error)
+{
+    return examine_folder(path, error) && examine_apart(path, outputs->prefix, error) &&
+           (outputs->restart_interval == 0 || examine_apart(path, outputs->restart_prefix, error));
+}
+
 bool outputs_examine(struct run *run, struct error *error)
 {
     bool ok = examine_folder(run->outputs.prefix, error) &&
               (run->outputs.restart_interval == 0 || examine_folder(run->outputs.restart_prefix, error));
     for (int kind = 0; ok && kind < SERIES_KINDS; kind++)
-        ok = !is_wanted(run, kind) || examine_folder(settings_of(run, kind)->path, error);
+        ok = !is_wanted(run, kind) || examine_series(&run->outputs, settings_of(run, kind)->path, error);
     if (!ok || !run->options.check_only || !is_wanted(run, SERIES_H5MD))
         return ok;
     struct selection selection;

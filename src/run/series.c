@@ -66,13 +66,18 @@ static bool open_file(struct series_file *file, struct series_mark *mark, bool c
     return open_text(file, mark, format.heading, error);
 }
 
+bool series_refuse_twins(const char *path, struct error *error)
+{
+    return error_set(error, "two outputs are both named %s; give each its own file", path);
+}
+
 bool series_open(struct series_files *series, enum series_kind kind, const char *path, struct series_format format,
                  struct error *error)
 {
     int index = find_mark(series, path);
     for (int other = 0; other < SERIES_KINDS; other++)
         if (series->files[other].is_open && series->files[other].mark == index)
-            return error_set(error, "two outputs are both named %s; give each its own file", path);
+            return series_refuse_twins(path, error);
     bool continues = index < series->mark_count;
     if (!continues)
         TS_APPEND(series->marks, series->mark_count, (struct series_mark){.path = memory_format("%s", path)});

@@ -47,6 +47,9 @@ struct series_format {
 /* NULL if no file of the kind is open. */
 const char *series_path(const struct series_files *series, enum series_kind kind);
 
+/* The error for two outputs of one name. Returns false. */
+bool series_refuse_twins(const char *path, struct error *error);
+
 /* A file with a mark is trimmed to it and continued; any other is replaced. */
 bool series_open(struct series_files *series, enum series_kind kind, const char *path, struct series_format format,
                  struct error *error);
