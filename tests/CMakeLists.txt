@@ -10,9 +10,12 @@ target_compile_definitions(test_support PUBLIC TS_SOURCE_DIR="${PROJECT_SOURCE_D
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 
-# Any user may start any number of ranks, beside those of another test.
-set(test_environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_mpi_yield_when_idle=1
-    OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe)
+# Any user may start any number of ranks.
+set(test_environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+    PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe)
+# Tests run side by side, so a rank or thread that waits leaves its core to the other test.
+list(APPEND test_environment OMPI_MCA_mpi_yield_when_idle=1 OMP_WAIT_POLICY=passive
+    OMPI_MCA_hwloc_base_binding_policy=none PRTE_MCA_hwloc_default_binding_policy=none)
 # Open MPI would probe for networks at each start, and wait for seconds after each failure.
 list(APPEND test_environment OMPI_MCA_pml=ob1 OMPI_MCA_odls_base_sigkill_timeout=0)
 list(APPEND test_environment PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support CMAKE_COMMAND=${CMAKE_COMMAND})

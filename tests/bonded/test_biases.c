@@ -1,8 +1,6 @@
 /* SMD, TMD and Colvars biases against the reference. */
 #include "engine/rig.h"
 
-#include <string.h>
-
 /* In the order of sample_add_applied_forces. */
 enum { PULL, BETWEEN_GROUPS, FROM_POINT, RMSD, UPPER_WALL, ACROSS_AXIS, BIASES };
 
@@ -133,7 +131,7 @@ static void a_group_without_mass_is_refused(void **state)
     struct error error;
     struct rig rig = rig_try_start(state, sample, &error);
     assert_null(rig.engine);
-    assert_non_null(strstr(error.message, "bias 3 has no atom with mass"));
+    assert_says(&error, "bias 3 has no atom with mass");
     rig_stop(&rig);
 }
 

@@ -1,8 +1,6 @@
 /* Implicit solvent against the reference. */
 #include "engine/rig.h"
 
-#include <string.h>
-
 /* The step is too short to move atoms at rest. */
 static struct sample dissolve(struct sample_recipe recipe, double cutoff, double alpha_cutoff)
 {
@@ -71,8 +69,8 @@ static void every_setting_counts(void **state)
                                                     .radius_offset = 0.2,
                                                     .alpha_max = 30,
                                                     .delta = 0.8,
-                                                    .gamma = 2.9};
-    nonbonded->implicit.temperature = 300;
+                                                    .gamma = 2.9,
+                                                    .temperature = 300};
     rig_configure(&rig);
     assert_matches_reference(&rig, COMPARE_ENERGIES_TOO);
     nonbonded->coulomb = COULOMB_PLAIN;
@@ -119,7 +117,7 @@ static void senseless_settings_are_refused(void **state)
         struct error error;
         struct rig rig = rig_try_start(state, sample, &error);
         assert_null(rig.engine);
-        assert_non_null(strstr(error.message, named[k]));
+        assert_says(&error, named[k]);
         rig_stop(&rig);
     }
 }
