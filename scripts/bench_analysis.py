@@ -8,9 +8,7 @@ On the GPU the wall time counts, and only numpy and h5py are needed.
 import argparse
 import mmap
 import os
-import resource
 import struct
-import subprocess
 import sys
 import tempfile
 import time
@@ -21,6 +19,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 from numpy.typing import NDArray
+from timing import timed
 
 Array = NDArray[np.float64]
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
@@ -122,11 +121,8 @@ class Bench:
     peak: float
 
     def run(self, *words: object) -> tuple[float, str]:
-        before, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-        environment = os.environ | ({} if self.gpu else ONE_THREAD)
-        output = subprocess.check_output([str(word) for word in words], env=environment, text=True)
-        after, wall = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter() - started
-        return wall if self.gpu else after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, output
+        done = timed(*words, environment=os.environ | ({} if self.gpu else ONE_THREAD))
+        return done.wall_seconds if self.gpu else done.cpu_seconds, done.output
 
     def tessera(self, command: str, system: System, *words: object, repeats: int = 1) -> tuple[float, str]:
         device = ["--device", "gpu" if self.gpu else "cpu", *([] if self.gpu else ["--threads", 1])]

@@ -9,8 +9,6 @@ import itertools
 import math
 import os
 import re
-import resource
-import subprocess
 import tempfile
 import time
 from pathlib import Path
@@ -19,6 +17,7 @@ os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import numpy as np  # noqa: E402
 from numpy.typing import NDArray  # noqa: E402
+from timing import timed  # noqa: E402
 
 Array = NDArray[np.float64]
 BOHR = 0.529177210903
@@ -93,16 +92,7 @@ def write_c60(path: Path) -> None:
     path.write_text("\n".join(lines + [f"{i} {c:.12f}" for i, c in enumerate(coefficients.ravel(), 1)]) + "\n")
 
 
-def run(command: list[str]) -> tuple[float, float, str]:
-    """CPU seconds, wall seconds and output of a command."""
-    before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-    output = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
-    wall, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, wall, output
-
-
 def report(name: str, points: int, seconds: float, note: str = "") -> None:
-    """One row of the table."""
     print(f"{name:34}{points:10d} points {seconds:10.4g} s {points / seconds:10.3g} points/s  {note}", flush=True)
 
 
@@ -111,13 +101,13 @@ def time_tessera(program: str, device: str, source: Path, folder: Path) -> None:
     base = [program, "orbital", str(source), "--orbital", "homo", "--device", device, "--threads", "1"]
     for spacing, ending in ((0.25, "cube"), (SPACING, "cube"), (SPACING, "h5")):
         command = [*base, "--spacing", str(spacing), "-o", str(folder / f"homo.{ending}")]
-        cpu, wall, output = min(run(command) for _ in range(3 if device == "cpu" else 1))
+        cpu, wall, output = min(timed(*command) for _ in range(3 if device == "cpu" else 1))
         points = math.prod(int(size) for size in re.findall(r"Wrote (\d+) x (\d+) x (\d+)", output)[0])
         if device == "cpu":
             report(f"tessera, whole command, .{ending}", points, cpu, "CPU time")
         else:
             report(f"tessera, whole command, .{ending}", points, wall, "wall time")
-    seconds, name = re.findall(r"Kernel seconds: (\S+) on (.*)", run([*command, "--repeat", "10"])[2])[0]
+    seconds, name = re.findall(r"Kernel seconds: (\S+) on (.*)", timed(*command, "--repeat", 10).output)[0]
     report("tessera, kernels", points, float(seconds), f"best of 10, {name}")
 
 
@@ -137,7 +127,6 @@ def time_pyscf(source: Path, folder: Path) -> None:
 
 
 def main() -> None:
-    """Run the benchmark."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", help="the tessera binary")
     parser.add_argument("file", nargs="?", type=Path, help="an uncompressed Molden file to use instead")

@@ -2,24 +2,18 @@
 """Times tessera's trajectory readers beside MDAnalysis's, on copies of the frames of a given file."""
 
 import argparse
-import resource
 import subprocess
 import tempfile
-import time
 import warnings
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import MDAnalysis
+from timing import cpu_seconds
 
 ATOMS_IN_ALL, MOST_FRAMES = 15_000_000, 2000
 REPEATS = 3
-
-
-def cpu_seconds() -> float:
-    children = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return time.process_time() + children.ru_utime + children.ru_stime
 
 
 def least_seconds(work: Callable[[], object]) -> float:

@@ -65,7 +65,6 @@ def shape_text(shape: Shape) -> str:
 
 
 def main() -> None:
-    """Print the header."""
     shapes: dict[str, int] = {}
     rows = []
     for element in range(1, LAST_ELEMENT + 1):

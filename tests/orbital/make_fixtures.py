@@ -33,7 +33,8 @@ FCHK = [*MOLDEN[:4], "zzzz yzzz yyzz yyyz yyyy xzzz xyzz xyyz xyyy xxzz xxyz xxy
 GAMESS = [*MOLDEN[:3], "xxx yyy zzz xxy xxz xyy yyz xzz yzz xyz", MOLDEN[4]]
 
 
-def odd(n):
+def odd_factorial(n):
+    """(2n - 1)!!"""
     return math.prod(range(1, 2 * n, 2))
 
 
@@ -41,8 +42,9 @@ def norm(exponent, ell):
     return (2 * exponent / math.pi) ** 0.75 * (4 * exponent) ** (ell / 2)
 
 
-def p_of(label):
-    return math.prod(odd(label.count(axis)) for axis in "xyz")
+def monomial_factor(label):
+    """The P of docs/orbitals.md."""
+    return math.prod(odd_factorial(label.count(axis)) for axis in "xyz")
 
 
 class Orbitals:
@@ -185,10 +187,10 @@ def main():
     spherical.expected()
 
     def old_psi4(a, ell):
-        return norm(a, ell) / math.sqrt(odd(ell))
+        return norm(a, ell) / math.sqrt(odd_factorial(ell))
 
     def one_norm_a_shell(ell, label):
-        return math.sqrt(odd(ell) / p_of(label))
+        return math.sqrt(odd_factorial(ell) / monomial_factor(label))
 
     def orca_signs(ell, m):
         return -1 if ell > 2 and abs(m) > 2 else 1
@@ -199,8 +201,8 @@ def main():
     molden("cartesian_xtb", cartesian, old_psi4)
     molden("cartesian_tblite", cartesian, old_psi4, one_norm_a_shell)
     molden("cartesian_psi4", cartesian, lambda a, ell: 1.3, one_norm_a_shell)
-    molden("cartesian_turbomole", cartesian, lambda a, ell: 1 / math.sqrt(odd(ell)))
-    molden("cartesian_cfour", cartesian, angular=lambda ell, label: 1 / math.sqrt(p_of(label)))
+    molden("cartesian_turbomole", cartesian, lambda a, ell: 1 / math.sqrt(odd_factorial(ell)))
+    molden("cartesian_cfour", cartesian, angular=lambda ell, label: 1 / math.sqrt(monomial_factor(label)))
     fchk("spherical", spherical)
     fchk("cartesian", cartesian)
     gamess("cartesian", cartesian, optimised=False)
