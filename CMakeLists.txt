@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.24)
-project(tessera VERSION 0.1.0 LANGUAGES C)
+project(tessera VERSION 0.2.0 LANGUAGES C)
 
 option(TESSERA_CUDA "Use CUDA if nvcc is found" ON)
 option(TESSERA_TESTS "Build the tests, which need cmocka and Python" ON)
