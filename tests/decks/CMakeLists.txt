@@ -1,5 +1,6 @@
 tessera_python_test(test_examples cpu 1)
 tessera_python_test(test_examples gpu 1)
+tessera_python_test(test_manual cpu 1)
 tessera_python_test(test_language cpu 1)
 tessera_python_test(test_bad_decks cpu 1)
 tessera_python_test(test_bad_decks cpu 2 OnEveryRank)
