@@ -90,6 +90,21 @@ class AnalysisCommands(ProgramTest):
         self.assert_refused('"ZZ" of the probe', *words, PSF, "--parameters", PARAMETERS)
         self.assert_refused('type "ZZ"', *words, SYSTEMS / "peptide.top.gz")
 
+    def test_an_h5md_file_brings_its_wells(self):
+        top = SYSTEMS / "peptide.top.gz"
+        expected = self.ligand_map("0 0 0 OW\n1 0 0 0.1 1.5\n", top, "--select", "index > 9")
+        self.tessera("convert", "--top", top, "--select", "index > 9", "-o", "some.h5md", "0.coor")
+        words = ["ligand-map", "--probe", "probe", *SMALL_GRID, "-o", "map.h5", "some.h5md"]
+        self.tessera(*words)
+        # The file rounds positions by 2e-6 Å, and distances enter to the twelfth power.
+        assert_allclose(largest_dataset("map.h5"), expected, rtol=1e-4, atol=2e-3)
+        with h5py.File("some.h5md", "r+") as file:
+            file["parameters/lennard_jones/type"][5] = len(file["parameters/lennard_jones/a"])
+        self.assert_refused("lennard_jones is damaged", *words)
+        with h5py.File("some.h5md", "r+") as file:
+            del file["parameters/lennard_jones"]
+        self.assert_refused("has no Lennard-Jones parameters", *words)
+
     def test_every_topology_gives_the_same_selection(self):
         text = "(backbone or water and oxygen and numbonds > 1) and within 5 of resname GLU"
         found = [

@@ -1,4 +1,4 @@
-"""Each kind of `analyze` gives what its subcommand does on the written frames, and leaves the trajectory alone."""
+"""Each kind of `analyze` gives what its subcommand does on the H5MD file alone, and leaves the trajectory alone."""
 
 import ctypes.util
 from pathlib import Path
@@ -55,7 +55,7 @@ class InSitu(ProgramTest):
     def offline(self, label, *more):
         kind, *words = ANALYSES[label]
         words = [f"-{word}" if word.startswith("-") else word for word in words]
-        return self.tessera(kind, *words, *more, "--device", options.device, "--top", PRMTOP, "with.h5md").splitlines()
+        return self.tessera(kind, *words, *more, "--device", options.device, "with.h5md").splitlines()
 
     def offline_file(self, label):
         self.offline(label, "-o", "out.h5")

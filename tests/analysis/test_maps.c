@@ -200,6 +200,9 @@ static void bad_options_are_named(void **state)
     fixture_refuses(*state, &sample, WORDS("ligand-map"), "needs the option probe");
     fixture_refuses(*state, &sample, WORDS("ligand-map", "-probe", four), "five numbers");
     fixture_refuses(*state, &sample, WORDS("ligand-map", "-probe", "xenon", "-parameters", other), "nonbonded entry");
+    struct topology *topology = &sample.system.topology;
+    topology->lj[topology->atoms[0].lj_type * (topology->lj_type_count + 1)] = (struct lj_pair){.table = 1};
+    fixture_refuses(*state, &sample, WORDS("ligand-map", "-probe", "xenon"), "a table replaces");
     free(four);
     free(other);
     sample_clear(&sample);

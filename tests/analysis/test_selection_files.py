@@ -27,7 +27,8 @@ class SelectionFiles(ProgramTest):
 
     def test_columns_of_a_pdb_file(self):
         Path("a.pdb").write_text(MARKED)
-        self.tessera("convert", "-o", "b.pdb", "a.pdb")
+        self.tessera("convert", "-o", "b.h5md", "a.pdb")
+        self.tessera("convert", "-o", "b.pdb", "b.h5md")
         for text, atoms in {
             "beta 23.45 0.1": [0, 1, 2],
             "beta > 50 or occupancy == 0.6": [1, 4],
@@ -37,8 +38,8 @@ class SelectionFiles(ProgramTest):
             "same chain as index 3": [3],
             "segname PROB heme": [3, 4],
         }.items():
-            for path in "a.pdb", "b.pdb":
-                self.assertEqual(self.select("--top", path, text), atoms, text)
+            for path in "a.pdb", "b.h5md", "b.pdb":
+                self.assertEqual(self.select(text, path), atoms, text)
 
     def test_coordinates_lend_their_columns_to_a_psf(self):
         psf, pdb = SYSTEMS / "dry.psf.gz", "marked.pdb"
@@ -52,6 +53,7 @@ class SelectionFiles(ProgramTest):
         self.tessera("run", "deck.namd", "--device", "cpu")
         with h5py.File("out.h5md") as file:
             self.assertEqual(list(file["particles/trajectory/id"]), [3, 43, 83])
+        self.assertEqual(self.select("beta 1", "out.h5md"), [0, 1, 2])
 
     def test_backbone_agrees_with_other_programs(self):
         self.tessera(

@@ -116,8 +116,22 @@ static int find_lj_type(const struct topology *topology, const char *name)
     return -1;
 }
 
+/* A tabulated pair has no coefficients, and would pass for one without a well. `own` is -1 for a probe without a type,
+   which takes the well that each atom has with its like. */
+static bool check_no_table(const struct topology *topology, int own, const struct selection *needed,
+                           struct error *error)
+{
+    for (int i = 0; i < needed->count; i++) {
+        int atom = needed->atoms[i], type = topology->atoms[atom].lj_type;
+        if (topology->lj[(size_t)(own >= 0 ? own : type) * topology->lj_type_count + type].table)
+            return error_set(error, "a table replaces the Lennard-Jones well of %s; give the option parameters",
+                             topology_label(topology, atom).text);
+    }
+    return true;
+}
+
 static bool from_topology(struct probe_pairs *pairs, const struct probe *probe, const struct topology *topology,
-                          struct error *error)
+                          const struct selection *needed, struct error *error)
 {
     int types = pairs->class_count = topology->lj_type_count;
     pairs->pairs = TS_NEW(struct lj_pair, (size_t)types * probe->kind_count);
@@ -131,6 +145,8 @@ static bool from_topology(struct probe_pairs *pairs, const struct probe *probe, 
                 error,
                 "no atom has the probe's type \"%s\"; give the option parameters, or the probe's epsilon and Rmin/2",
                 kind->type);
+        if (!check_no_table(topology, own, needed, error))
+            return false;
         for (int type = 0; type < types; type++)
             pairs->pairs[(size_t)type * probe->kind_count + index] =
                 own >= 0 ? topology->lj[(size_t)own * types + type] : combine(well_of_type(topology, type), kind->well);
@@ -139,16 +155,17 @@ static bool from_topology(struct probe_pairs *pairs, const struct probe *probe, 
 }
 
 /* A subcommand has read only the atoms of a prmtop, since most analyses need no more. */
-static bool from_prmtop(struct probe_pairs *pairs, const struct probe *probe, const char *path, struct error *error)
+static bool from_prmtop(struct probe_pairs *pairs, const struct probe *probe, const char *path,
+                        const struct selection *needed, struct error *error)
 {
     struct topology full = {0};
-    struct error cause = {"no --top was given"};
-    if (!path || !amber_read_topology(path, NULL, &full, &cause))
-        return error_set(error,
-                         "the topology has no Lennard-Jones parameters; give a psf with --parameters, a GROMACS "
-                         "top or a prmtop (%s)",
-                         cause.message);
-    bool ok = from_topology(pairs, probe, &full, error);
+    struct error cause;
+    if (!path || !amber_read_topology(path, NULL, &full, &cause)) {
+        error_set(error, "the topology has no Lennard-Jones parameters; give CHARMM's with --parameters, or a GROMACS "
+                         "top or a prmtop with --top");
+        return path && error_append(error, " (as a prmtop: %s)", cause.message);
+    }
+    bool ok = from_topology(pairs, probe, &full, needed, error);
     topology_clear(&full);
     return ok;
 }
@@ -160,8 +177,8 @@ bool probe_pairs_create(struct probe_pairs *pairs, const struct probe *probe, co
     if (option_text(&setup->options, "parameters"))
         return from_files(pairs, probe, setup, needed, error);
     if (setup->topology->lj_type_count > 0)
-        return from_topology(pairs, probe, setup->topology, error);
-    return from_prmtop(pairs, probe, option_text(&setup->options, "top"), error);
+        return from_topology(pairs, probe, setup->topology, needed, error);
+    return from_prmtop(pairs, probe, option_text(&setup->options, "top"), needed, error);
 }
 
 void probe_pairs_clear(struct probe_pairs *pairs)

@@ -2,22 +2,26 @@
 
 #include "base/memory.h"
 #include "io/trajectory/h5md_layout.h"
+#include "model/lj_types.h"
 
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define ATOMS "/parameters/atoms"
+#define LENNARD_JONES "/parameters/lennard_jones"
 #define MEMBER(name) offsetof(struct atom, name), sizeof(((struct atom *)0)->name)
 
 enum field_kind { FIELD_REAL, FIELD_INTEGER, FIELD_TEXT };
 
-static const struct field {
+struct field {
     const char *path;
     size_t offset, size;
     enum field_kind kind;
     const char *unit;
-} fields[] = {
+};
+
+static const struct field fields[] = {
     {H5MD_PARTICLES "/mass", MEMBER(mass), FIELD_REAL, "u"},
     {H5MD_PARTICLES "/charge", MEMBER(charge), FIELD_REAL, "e"},
     {H5MD_PARTICLES "/species", MEMBER(element), FIELD_INTEGER, NULL},
@@ -29,6 +33,15 @@ static const struct field {
     {ATOMS "/insertion", MEMBER(insertion), FIELD_TEXT, NULL},
     {ATOMS "/segment", MEMBER(segment), FIELD_TEXT, NULL},
 };
+
+/* A file has these only if its topology had them. */
+static const struct field pdb_fields[] = {
+    {ATOMS "/occupancy", MEMBER(marks.occupancy), FIELD_REAL, NULL},
+    {ATOMS "/beta", MEMBER(marks.beta), FIELD_REAL, NULL},
+    {ATOMS "/chain", MEMBER(marks.chain), FIELD_TEXT, NULL},
+    {ATOMS "/altloc", MEMBER(marks.alternate), FIELD_TEXT, NULL},
+};
+static const struct field lj_type_field = {LENNARD_JONES "/type", MEMBER(lj_type), FIELD_INTEGER, NULL};
 
 /* The arrays of a topology that join atoms into molecules. Each item starts with `width` atom indices. */
 struct connection {
@@ -102,6 +115,25 @@ static void write_connection(struct hdf5_scope *scope, hid_t file, const struct 
     free(rows);
 }
 
+static void write_lennard_jones(struct hdf5_scope *scope, hid_t file, const struct h5md_description *description)
+{
+    const struct topology *topology = description->topology;
+    const hsize_t types = topology->lj_type_count, shape[] = {types, types};
+    double *a = TS_NEW(double, types *types), *b = TS_NEW(double, types *types);
+    for (size_t pair = 0; pair < types * types; pair++) {
+        a[pair] = topology->lj[pair].a;
+        b[pair] = topology->lj[pair].b;
+    }
+    hid_t group = hdf5_add_group(scope, file, LENNARD_JONES);
+    write_field(scope, file, &lj_type_field, description);
+    hdf5_add_text(scope, hdf5_add_dataset(scope, group, "a", H5T_NATIVE_DOUBLE, 2, shape, a), "unit",
+                  "kcal mol-1 Angstrom+12");
+    hdf5_add_text(scope, hdf5_add_dataset(scope, group, "b", H5T_NATIVE_DOUBLE, 2, shape, b), "unit",
+                  "kcal mol-1 Angstrom+6");
+    free(a);
+    free(b);
+}
+
 void h5md_topology_write(struct hdf5_scope *scope, hid_t file, const struct h5md_description *description)
 {
     struct topology topology = *description->topology;
@@ -112,6 +144,11 @@ void h5md_topology_write(struct hdf5_scope *scope, hid_t file, const struct h5md
     hdf5_add_attribute(scope, hdf5_add_group(scope, file, ATOMS), "system_mass", H5T_NATIVE_DOUBLE, 0, &mass);
     for (int i = 0; i < TS_COUNT(fields); i++)
         write_field(scope, file, &fields[i], description);
+    for (int i = 0; topology.atoms->marks.present && i < TS_COUNT(pdb_fields); i++)
+        write_field(scope, file, &pdb_fields[i], description);
+    /* Coefficients alone would misstate a system in which tables replace some of them. */
+    if (topology.lj_type_count > 0 && topology.lj_type_count <= MOST_LJ_TYPES && topology.pair_table_count == 0)
+        write_lennard_jones(scope, file, description);
 
     int *stored = TS_NEW(int, description->atom_count);
     for (int atom = 0; atom < description->atom_count; atom++)
@@ -182,6 +219,37 @@ static bool read_connection(struct hdf5_scope *scope, hid_t file, const struct c
     return ok;
 }
 
+static bool read_pdb_fields(struct hdf5_scope *scope, hid_t file, struct topology *topology, struct error *error)
+{
+    for (int i = 0; i < TS_COUNT(pdb_fields); i++)
+        if (!read_field(scope, file, &pdb_fields[i], topology, error))
+            return false;
+    for (int atom = 0; atom < topology->atom_count; atom++)
+        topology->atoms[atom].marks.present = true;
+    return true;
+}
+
+static bool read_lennard_jones(struct hdf5_scope *scope, hid_t file, struct topology *topology, struct error *error)
+{
+    hsize_t shape[H5S_MAX_RANK] = {0};
+    hdf5_shape(scope, hdf5_keep(scope, H5Dopen2(file, LENNARD_JONES "/a", H5P_DEFAULT)), shape);
+    int types = shape[0] <= MOST_LJ_TYPES ? (int)shape[0] : 0, a_rows = 0, b_rows = 0;
+    double *a = read_list(scope, file, LENNARD_JONES "/a", H5T_NATIVE_DOUBLE, types, &a_rows);
+    double *b = read_list(scope, file, LENNARD_JONES "/b", H5T_NATIVE_DOUBLE, types, &b_rows);
+    bool ok = a && b && a_rows == types && b_rows == types && read_field(scope, file, &lj_type_field, topology, error);
+    topology->lj = TS_NEW(struct lj_pair, ok ? types * types : 0);
+    topology->lj_type_count = types;
+    for (int pair = 0; ok && pair < types * types; pair++) {
+        topology->lj[pair] = (struct lj_pair){a[pair], b[pair], 0};
+        ok = isfinite(a[pair]) && isfinite(b[pair]);
+    }
+    for (int atom = 0; ok && atom < topology->atom_count; atom++)
+        ok = topology->atoms[atom].lj_type >= 0 && topology->atoms[atom].lj_type < types;
+    free(a);
+    free(b);
+    return ok || error_set(error, LENNARD_JONES " is damaged; give a topology with --top");
+}
+
 /* The file keeps the numbers of the whole system, which have gaps under a selection. */
 static void renumber_residues(struct topology *topology)
 {
@@ -204,6 +272,8 @@ bool h5md_topology_read(hid_t file, struct topology *topology, struct error *err
         ok = read_field(&scope, file, &fields[i], topology, error);
     for (int i = 0; ok && i < CONNECTIONS; i++)
         ok = read_connection(&scope, file, &connections[i], topology->atom_count, error);
+    ok = ok && (!hdf5_exists(file, pdb_fields[0].path) || read_pdb_fields(&scope, file, topology, error)) &&
+         (!hdf5_exists(file, LENNARD_JONES) || read_lennard_jones(&scope, file, topology, error));
     ok = hdf5_end(&scope, error) && ok;
     if (ok)
         renumber_residues(topology);

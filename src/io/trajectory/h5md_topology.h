@@ -1,4 +1,4 @@
-/* The atoms and bonds that let an H5MD file describe itself. */
+/* The atoms, bonds and Lennard-Jones parameters that let an H5MD file describe itself. */
 #pragma once
 
 #include "io/hdf5_scope.h"

@@ -39,8 +39,8 @@ void trajectory_read_motion(struct trajectory *trajectory);
 /* Where the positions of the range's frame `index` lie. Frames of one file get the same pointer as their path. */
 bool trajectory_locate(struct trajectory *trajectory, int64_t index, struct raw_frame *raw, struct error *error);
 
-/* Whether the first file is an H5MD file that names its atoms. The topology then has atoms and bonds, with no
-   parameters. */
+/* Whether the first file is an H5MD file that names its atoms. The topology then has atoms and bonds,
+   and of parameters at most the Lennard-Jones ones. */
 bool trajectory_has_topology(const struct trajectory *trajectory);
 bool trajectory_topology(const struct trajectory *trajectory, struct topology *topology, struct error *error);
 
