@@ -1,59 +1,30 @@
 #include "analysis/group.h"
 
 #include "base/memory.h"
-#include "io/text.h"
+#include "io/structure/structure.h"
 
 #include <stdlib.h>
 #include <strings.h>
 
-static bool parse_weights(struct text *text, double *weights, int atom_count, struct error *error)
-{
-    int count = 0;
-    while (text_next(text)) {
-        text_cut_comment(text->line, "#");
-        char *cursor = text->line;
-        for (const char *word = NULL; (word = text_word(&cursor)); count++) {
-            double weight = 0;
-            if (!text_real(text, word, "the weight", &weight, error))
-                return false;
-            if (weight < 0)
-                return text_fail(text, error, "the weight %s is negative", word);
-            if (count < atom_count)
-                weights[count] = weight;
-        }
-    }
-    return count == atom_count || error_set(error,
-                                            "%s has %d weights, but needs one for each of the %d atoms, "
-                                            "selected or not",
-                                            text->path, count, atom_count);
-}
-
-static bool read_weights(const char *path, double *weights, int atom_count, struct error *error)
-{
-    struct text text;
-    if (!text_open(&text, path, error))
-        return error_prefix(error, "the weights must be `mass`, `none` or a file: ");
-    bool ok = parse_weights(&text, weights, atom_count, error);
-    text_close(&text);
-    return ok;
-}
-
 double *group_read_weights(const struct analysis_setup *setup, struct error *error)
 {
     const char *source = option_text_or(&setup->options, "weights", "none");
-    bool by_mass = strcasecmp(source, "mass") == 0;
+    const int atom_count = setup->start->atom_count;
+    const bool by_mass = strcasecmp(source, "mass") == 0;
+    if (!by_mass && strcasecmp(source, "none") != 0) {
+        double *listed = weights_read(source, atom_count, error);
+        if (!listed)
+            error_prefix(error, "the weights must be `mass`, `none` or a file: ");
+        return listed;
+    }
     if (by_mass && !setup->topology) {
         error_set(error, "weights by mass need a topology; give one with --top");
         return NULL;
     }
-    int atom_count = setup->start->atom_count;
     double *weights = TS_NEW(double, atom_count);
     for (int atom = 0; atom < atom_count; atom++)
         weights[atom] = by_mass ? setup->topology->atoms[atom].mass : 1;
-    if (by_mass || strcasecmp(source, "none") == 0 || read_weights(source, weights, atom_count, error))
-        return weights;
-    free(weights);
-    return NULL;
+    return weights;
 }
 
 static void upload(struct group *group, struct device *device, struct selection chosen, const double *weights,

@@ -1,7 +1,6 @@
 #include "analysis/insitu.h"
 
 #include "analysis/kinds.h"
-#include "analysis/orbital/orbital.h"
 #include "base/memory.h"
 
 #include <stdlib.h>

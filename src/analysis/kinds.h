@@ -50,5 +50,7 @@
     MAP_OPTIONS
 // clang-format on
 
-/* The saved states of the last three are arrays of doubles that add up over samples, so ranks can share frames. */
-extern const struct analysis_kind rmsd_kind, rmsd_matrix_kind, rdf_kind, potential_kind, ligand_map_kind;
+extern const struct analysis_kind rmsd_kind, rmsd_matrix_kind, orbital_kind;
+
+/* The saved states of these are arrays of doubles that add up over samples, so ranks can share frames. */
+extern const struct analysis_kind rdf_kind, potential_kind, ligand_map_kind;

@@ -3,6 +3,7 @@
 #include "base/atomic_units.h"
 #include "base/memory.h"
 #include "cli/frames.h"
+#include "io/points.h"
 #include "io/wavefunction/read.h"
 
 #include <stdio.h>

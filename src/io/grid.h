@@ -44,7 +44,4 @@ bool grid_check_path(const char *path, struct error *error);
 /* The ending picks the format. An earlier file is replaced only once the new one is complete. */
 bool grid_write(const char *path, const struct grid *grid, const struct grid_notes *notes, struct error *error);
 
-/* Reads a file with x y z on each line into a new array. */
-bool points_read(const char *path, struct dvec3 **points, int *count, struct error *error);
-
 TS_END_C

@@ -1,8 +1,8 @@
 #include "io/matrix_file.h"
 
+#include "io/binary_file.h"
 #include "io/hdf5_scope.h"
 #include "io/safe_file.h"
-#include "io/trajectory/binary_file.h"
 
 #include <errno.h>
 #include <fcntl.h>

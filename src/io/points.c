@@ -1,6 +1,6 @@
-/* The reader of --points files, declared in io/grid.h. */
+#include "io/points.h"
+
 #include "base/memory.h"
-#include "io/grid.h"
 #include "io/text.h"
 
 #include <stdlib.h>

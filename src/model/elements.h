@@ -3,7 +3,16 @@
 
 #include "model/topology.h"
 
-enum { HYDROGEN = 1, CARBON = 6, NITROGEN = 7, OXYGEN = 8, LAST_ELEMENT = 118 };
+enum {
+    HYDROGEN = 1,
+    CARBON = 6,
+    NITROGEN = 7,
+    OXYGEN = 8,
+    SILICON = 14,
+    PHOSPHORUS = 15,
+    SULFUR = 16,
+    LAST_ELEMENT = 118
+};
 
 /* "Cl"; "" for 0 or a number out of range. */
 const char *element_symbol(int element);

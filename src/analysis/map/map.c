@@ -1,6 +1,7 @@
 #include "analysis/map/map.h"
 
 #include "base/memory.h"
+#include "io/points.h"
 
 #include <stdlib.h>
 #include <string.h>

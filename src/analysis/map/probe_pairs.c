@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "io/structure/parameters.h"
 #include "io/structure/structure.h"
+#include "model/lj_types.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -11,20 +12,13 @@
 /* The Lorentz-Berthelot rule. */
 static struct lj_pair combine(struct well one, struct well other)
 {
-    double depth = one.root_depth * other.root_depth, sixth = pow(one.radius + other.radius, 6);
-    return (struct lj_pair){depth * sixth * sixth, 2 * depth * sixth, 0};
+    return lj_pair_of_well(one.root_depth * other.root_depth, one.radius + other.radius);
 }
 
 static bool read_parameter_file(const char *path, struct parameter_set *set, struct error *error)
 {
-    struct text text;
-    if (!text_open(&text, path, error))
-        return false;
     const char *ending = strcasestr(path, ".xplor");
-    bool xplor = ending && !strchr(ending, '/');
-    bool ok = (xplor ? parameters_parse_xplor : parameters_parse_charmm)(&text, set, error);
-    text_close(&text);
-    return ok;
+    return parameters_read(path, ending && !strchr(ending, '/'), set, error);
 }
 
 /* NULL if there is none. `whose` names the atom in the message. */

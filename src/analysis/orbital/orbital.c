@@ -1,5 +1,5 @@
-#include "analysis/orbital/orbital.h"
-
+/* `analyze orbital`: an orbital of a selection during a run. */
+#include "analysis/kinds.h"
 #include "analysis/orbital/evaluate.h"
 #include "analysis/orbital/tracker.h"
 #include "base/atomic_units.h"

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { OUTSIDE = -1, INNER_SITE = -2, BEYOND_CUT = -3, SILICON = 14, PHOSPHORUS = 15, SULFUR = 16 };
+enum { OUTSIDE = -1, INNER_SITE = -2, BEYOND_CUT = -3 };
 
 static double length_to_hydrogen(int element)
 {

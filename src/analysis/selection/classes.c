@@ -52,7 +52,7 @@ static const struct atom_class classes[] = {
     {.name = "carbon", .element = CARBON},
     {.name = "nitrogen", .element = NITROGEN},
     {.name = "oxygen", .element = OXYGEN},
-    {.name = "sulfur", .element = 16},
+    {.name = "sulfur", .element = SULFUR},
     {.name = "water", .residues = WATERS},
     {.name = "waters", .residues = WATERS},
     {.name = "ion", .residues = IONS},

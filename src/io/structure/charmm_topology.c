@@ -165,9 +165,7 @@ static const struct parameter **assign_lj_types(struct builder *builder, int *co
 
 static struct lj_pair combine(const double *one, const double *other, bool geometric)
 {
-    double depth = sqrt(one[0] * other[0]), distance = geometric ? sqrt(one[1] * other[1]) : (one[1] + other[1]) / 2;
-    double sixth = pow(distance, 6);
-    return (struct lj_pair){depth * sixth * sixth, 2 * depth * sixth, 0};
+    return lj_pair_of_well(sqrt(one[0] * other[0]), geometric ? sqrt(one[1] * other[1]) : (one[1] + other[1]) / 2);
 }
 
 static bool tabulate_pair(struct builder *builder, const struct parameter *entry, struct lj_pair pairs[2])
@@ -268,16 +266,11 @@ static bool build(struct builder *builder, const struct psf *psf)
 
 static bool read_parameters(struct builder *builder)
 {
-    bool ok = true;
-    for (int i = 0; ok && i < builder->options->parameter_count; i++) {
-        struct text text;
-        ok = text_open(&text, builder->options->parameter_paths[i], builder->error) &&
-             (builder->options->xplor ? parameters_parse_xplor : parameters_parse_charmm)(&text, &builder->parameters,
-                                                                                          builder->error);
-        text_close(&text);
-    }
-    const struct table_options *tables = &builder->options->tables;
-    return ok && (!tables->path || table_file_read(tables, &builder->tables, builder->error));
+    const struct charmm_options *options = builder->options;
+    for (int i = 0; i < options->parameter_count; i++)
+        if (!parameters_read(options->parameter_paths[i], options->xplor, &builder->parameters, builder->error))
+            return false;
+    return !options->tables.path || table_file_read(&options->tables, &builder->tables, builder->error);
 }
 
 static void write_warning(const struct builder *builder, const struct psf *psf, struct error *warning)

@@ -134,6 +134,15 @@ bool parameters_define(struct parameter_set *set, const struct text *text, enum 
     return true;
 }
 
+bool parameters_read(const char *path, bool xplor, struct parameter_set *set, struct error *error)
+{
+    struct text text;
+    bool ok =
+        text_open(&text, path, error) && (xplor ? parameters_parse_xplor : parameters_parse_charmm)(&text, set, error);
+    text_close(&text);
+    return ok;
+}
+
 static void destroy(void *entry)
 {
     free(((struct parameter *)entry)->values);

@@ -54,6 +54,7 @@ bool parameters_define(struct parameter_set *set, const struct text *text, enum 
                        const double *values, int value_count, struct error *error);
 void parameters_clear(struct parameter_set *set);
 
-/* Both add a file to the set. */
+/* Each adds a file to the set. */
+bool parameters_read(const char *path, bool xplor, struct parameter_set *set, struct error *error);
 bool parameters_parse_charmm(struct text *text, struct parameter_set *set, struct error *error);
 bool parameters_parse_xplor(struct text *text, struct parameter_set *set, struct error *error);

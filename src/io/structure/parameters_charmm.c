@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "io/structure/parameters.h"
 #include "io/structure/terms.h"
+#include "model/lj_types.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -100,9 +101,9 @@ static bool parse_map(struct reader *reader, double size)
 
 static void well_to_coefficients(double *values)
 {
-    double depth = -values[0], sixth = pow(values[1], 6);
-    values[0] = depth * sixth * sixth;
-    values[1] = 2 * depth * sixth;
+    struct lj_pair pair = lj_pair_of_well(-values[0], values[1]);
+    values[0] = pair.a;
+    values[1] = pair.b;
 }
 
 static bool define(struct reader *reader, const double *numbers, int count)

@@ -25,6 +25,10 @@ struct frame_list {
 bool structure_read_frames(const char *path, struct frame_list *list, struct error *error);
 void frame_list_clear(struct frame_list *list);
 
+/* A number for each atom, parted by blanks or lines. NULL after a failure. Release with free(). */
+double *charges_read(const char *path, int atom_count, struct error *error);
+double *weights_read(const char *path, int atom_count, struct error *error);
+
 /* Amber */
 
 struct amber_options {
@@ -98,9 +102,6 @@ bool pdb_write(const char *path, const struct topology *topology, const struct c
 /* A binary .coor, .vel or .force file. An `expected_count` of 0 accepts any. Release the vectors with free(). */
 bool namd_read_vectors(const char *path, int expected_count, struct dvec3 **vectors, int *count, struct error *error);
 bool namd_write_vectors(const char *path, const struct dvec3 *vectors, int count, struct error *error);
-
-/* The file of `reloadCharges`: a number for each atom, parted by blanks or lines. NULL after a failure. */
-double *charges_read(const char *path, int atom_count, struct error *error);
 
 /* What an .xsc file, or a line of an .xst file, holds. */
 struct extended_system {

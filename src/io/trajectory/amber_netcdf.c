@@ -3,9 +3,9 @@
 #include "base/library.h"
 #include "base/memory.h"
 #include "base/units.h"
+#include "io/binary_file.h"
 #include "io/netcdf_header.h"
 #include "io/trajectory/big_endian.h"
-#include "io/trajectory/binary_file.h"
 #include "io/trajectory/frame_source.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 /* DCD files: Fortran records of a header, then of each frame's cell and its x, y and z. */
 #pragma once
 
-#include "io/trajectory/binary_file.h"
+#include "io/binary_file.h"
 #include "io/trajectory/trajectory.h"
 
 /* The four-byte words of the first record, after "CORD". */

@@ -4,7 +4,7 @@
    Failures stick in `file`. Whatever fails, the committed rows stay readable. */
 #pragma once
 
-#include "io/trajectory/binary_file.h"
+#include "io/binary_file.h"
 
 enum { APPEND_PAGE = 4096, APPEND_MAX_RANK = 5, APPEND_MAX_DEPTH = 8, TABLE_MAX_DATASETS = 6 };
 

@@ -1,8 +1,8 @@
 #include "io/trajectory/trajectory.h"
 
 #include "base/memory.h"
+#include "io/binary_file.h"
 #include "io/file_name.h"
-#include "io/trajectory/binary_file.h"
 #include "io/trajectory/frame_source.h"
 #include "io/trajectory/h5md_reader.h"
 

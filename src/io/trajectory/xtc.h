@@ -1,7 +1,7 @@
 /* XTC files: frames of big-endian words, one after another, in nm and ps. */
 #pragma once
 
-#include "io/trajectory/binary_file.h"
+#include "io/binary_file.h"
 #include "io/trajectory/trajectory.h"
 
 /* Where the first `frame_count` frames end. */

@@ -1,4 +1,4 @@
-#include "io/trajectory/binary_file.h"
+#include "io/binary_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
