@@ -96,11 +96,3 @@ void fixture_images(const struct cell *cell, struct dvec3 displacement, int turn
                 visit(context, dvec3_length(dvec3_add_scaled(image, k, cell->edge[2])));
             }
 }
-
-char *fixture_file(const struct testing *testing, const char *name, const char *text)
-{
-    char *path = memory_format("%s/%s", testing->scratch, name);
-    FILE *file = fopen(path, "w");
-    TS_REQUIRE(file && fputs(text, file) >= 0 && fclose(file) == 0);
-    return path;
-}

@@ -4,7 +4,7 @@
 #include "analysis/insitu.h"
 #include "base/qcp.h"
 #include "reference/sample.h"
-#include "support/testing.h"
+#include "support/scratch.h"
 
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
@@ -27,6 +27,3 @@ struct frame fixture_frame(const struct frame *frame, double noise, bool tumble,
 /* Calls `visit` with the length of each image of a displacement, up to `turns` cells away along each periodic edge. */
 void fixture_images(const struct cell *cell, struct dvec3 displacement, int turns, void (*visit)(void *, double),
                     void *context);
-
-/* Writes a file in the scratch folder and returns its path. Release with free(). */
-char *fixture_file(const struct testing *testing, const char *name, const char *text);

@@ -55,12 +55,12 @@ static double potential_at_origin(const struct testing *testing, struct cell cel
     struct dvec3 positions[] = {{0, 0, 0}, {3, 0, 0}};
     struct sample ions = {.system.topology = {.atoms = atoms, .atom_count = 2},
                           .frame = {.atom_count = 2, .cell = cell, .positions = positions}};
-    char *points = fixture_file(testing, "points", "0 0 0\n5 1 2\n");
-    struct analysis *analysis = fixture_create(testing, &ions, WORDS("potential", "-points", points, option, value));
+    const struct path points = write_scratch(testing, "points", "0 0 0\n5 1 2\n");
+    struct analysis *analysis =
+        fixture_create(testing, &ions, WORDS("potential", "-points", points.text, option, value));
     fixture_feed(testing, analysis, &ions.frame);
     double potential = analysis_value(analysis).values[0] / COULOMB_CONSTANT;
     analysis_destroy(analysis);
-    free(points);
     return potential;
 }
 
@@ -150,13 +150,12 @@ static void compare_ligand_map(const struct testing *testing, struct sample_reci
 
 static void ligand_map_equals_the_direct_sum(void **state)
 {
-    char *bent =
-        fixture_file(*state, "probe", "# x y z epsilon Rmin/2\n0 0 0 -0.15 0.9\n1 0 0 0.05 0.5\n\n0 1.2 0.3 0.1 0.7\n");
+    const struct path bent = write_scratch(
+        *state, "probe", "# x y z epsilon Rmin/2\n0 0 0 -0.15 0.9\n1 0 0 0.05 0.5\n\n0 1.2 0.3 0.1 0.7\n");
     compare_ligand_map(*state, (struct sample_recipe){.size = {11, 11, 11}, .open_axes = 3}, "xenon", 3);
     compare_ligand_map(*state, (struct sample_recipe){.size = {11, 12, 10}, .open_axes = 1}, "oxygen", 29);
     compare_ligand_map(*state, (struct sample_recipe){.size = {11, 12, 10}, .open_axes = 1}, "carbon-monoxide", 59);
-    compare_ligand_map(*state, (struct sample_recipe){.size = {11, 12, 10}, .shear = 0.3}, bent, 53);
-    free(bent);
+    compare_ligand_map(*state, (struct sample_recipe){.size = {11, 12, 10}, .shear = 0.3}, bent.text, 53);
 }
 
 static void empty_space_has_no_free_energy(void **state)
@@ -192,19 +191,19 @@ static void orientations_cover_the_sphere(void **state)
 static void bad_options_are_named(void **state)
 {
     struct sample sample = sample_create((struct sample_recipe){.size = {9, 9, 9}, .open_axes = 3});
-    char *four = fixture_file(*state, "four", "0 0 0 0.1\n"),
-         *other = fixture_file(*state, "other.prm", "NONBONDED\nZZ 0 -0.1 1.5\nEND\n");
+    const struct path four = write_scratch(*state, "four", "0 0 0 0.1\n"),
+                      other = write_scratch(*state, "other.prm", "NONBONDED\nZZ 0 -0.1 1.5\nEND\n");
     fixture_refuses(*state, &sample, WORDS("potential", "-periodic"), "three edges");
     fixture_refuses(*state, &sample, WORDS("potential", "-spacing", "0.001"), "too many");
-    fixture_refuses(*state, &sample, WORDS("potential", "-points", four, "-spacing", "1"), "cannot go with points");
+    fixture_refuses(*state, &sample, WORDS("potential", "-points", four.text, "-spacing", "1"),
+                    "cannot go with points");
     fixture_refuses(*state, &sample, WORDS("ligand-map"), "needs the option probe");
-    fixture_refuses(*state, &sample, WORDS("ligand-map", "-probe", four), "five numbers");
-    fixture_refuses(*state, &sample, WORDS("ligand-map", "-probe", "xenon", "-parameters", other), "nonbonded entry");
+    fixture_refuses(*state, &sample, WORDS("ligand-map", "-probe", four.text), "five numbers");
+    fixture_refuses(*state, &sample, WORDS("ligand-map", "-probe", "xenon", "-parameters", other.text),
+                    "nonbonded entry");
     struct topology *topology = &sample.system.topology;
     topology->lj[topology->atoms[0].lj_type * (topology->lj_type_count + 1)] = (struct lj_pair){.table = 1};
     fixture_refuses(*state, &sample, WORDS("ligand-map", "-probe", "xenon"), "a table replaces");
-    free(four);
-    free(other);
     sample_clear(&sample);
 }
 

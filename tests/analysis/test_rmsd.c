@@ -133,17 +133,15 @@ static void matrix_rows_equal_series(void **state)
 static void bad_options_are_named(void **state)
 {
     struct sample sample = sample_create(recipe);
-    char *short_file = fixture_file(*state, "short", "1 2\n3 # three\n"),
-         *negative = fixture_file(*state, "negative", "-1");
+    const struct path short_file = write_scratch(*state, "short", "1 2\n3 # three\n"),
+                      negative = write_scratch(*state, "negative", "-1");
     fixture_refuses(*state, &sample, WORDS("rmds"), "the kinds are rmsd");
     fixture_refuses(*state, &sample, WORDS("rmsd", "-fit", "name", "CA"), "quotes");
     fixture_refuses(*state, &sample, WORDS("rmsd", "-fit"), "needs a value");
     fixture_refuses(*state, &sample, WORDS("rmsd", "-fit", "name XX"), "matches no atom");
     fixture_refuses(*state, &sample, WORDS("rmsd", "-reference-frame", "2"), "needs the option reference");
-    fixture_refuses(*state, &sample, WORDS("rmsd", "-weights", short_file), "has 3 weights");
-    fixture_refuses(*state, &sample, WORDS("rmsd-matrix", "-weights", negative), "negative:1");
-    free(short_file);
-    free(negative);
+    fixture_refuses(*state, &sample, WORDS("rmsd", "-weights", short_file.text), "has 3 weights");
+    fixture_refuses(*state, &sample, WORDS("rmsd-matrix", "-weights", negative.text), "negative:1");
     sample_clear(&sample);
 }
 

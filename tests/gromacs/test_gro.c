@@ -30,7 +30,7 @@ static void reads_a_frame(void **state)
 
 static void blank_title_wide_columns_and_overflow(void **state)
 {
-    struct path path = write_scratch(state, "wide.gro",
+    struct path path = write_scratch(*state, "wide.gro",
                                      "\r\n2\r\n"
                                      "99999SOL     OW99999-100.12345-200.00001   3.50000\r\n"
                                      "*****SOL    HW1*****   0.10000   0.20000   0.30000\r\n"
@@ -55,7 +55,7 @@ static void an_atom_at_rest_may_come_first(void **state)
 {
     struct frame frame;
     struct error error;
-    struct path path = write_scratch(state, "joined.gro", "title\n2\n" ATOM MOVING_ATOM "2 2 2\n");
+    struct path path = write_scratch(*state, "joined.gro", "title\n2\n" ATOM MOVING_ATOM "2 2 2\n");
     assert_ok(gromacs_read_gro(path.text, &frame, &error), &error);
     assert_non_null(frame.velocities);
     assert_vector(frame.velocities[0], dvec3_make(0, 0, 0), 0);
@@ -67,7 +67,7 @@ static void reads_every_frame(void **state)
 {
     struct frame_list list;
     struct error error;
-    struct path path = write_scratch(state, "frames.gro",
+    struct path path = write_scratch(*state, "frames.gro",
                                      "t= 0 step= 0\n1\n" ATOM "2 2 2\nt= 4.5 step= 900\n1\n" MOVING_ATOM "3 2 2\n\n");
     assert_ok(structure_read_frames(path.text, &list, &error), &error);
     assert_true(list.count == 2 && !list.broken && list.frames[1].step == 900 && list.frames[1].time == 4.5);
@@ -90,7 +90,7 @@ static void mistakes_are_named(void **state)
     for (int i = 0; i < TS_COUNT(cases); i++) {
         struct frame frame;
         struct error error;
-        struct path path = write_scratch(state, "bad.gro", cases[i][0]);
+        struct path path = write_scratch(*state, "bad.gro", cases[i][0]);
         assert_refused(gromacs_read_gro(path.text, &frame, &error), &error, cases[i][1]);
         assert_null(frame.positions);
     }

@@ -77,7 +77,7 @@ static struct path small_top(void **state, int rule, const char *parameters, con
                       "[ molecule-type ]\nmol 1\n[ atoms ]\n1 A 1 R A 1\n2 B 1 R B 1\n3 A 1 R C 1\n4 A 1 R D 1\n%s\n"
                       "[ system ]\n[ molecules ]\nMOL 2\n",
                       rule, parameters, terms);
-    struct path path = write_scratch(state, "small.top", text);
+    struct path path = write_scratch(*state, "small.top", text);
     free(text);
     return path;
 }
@@ -107,7 +107,7 @@ static void the_closest_dihedral_type_wins(void **state)
         {"A B A A 9 0 1 1\nA B A A 9 0 1 1\nA B A A 9 0 1 -3\nX X X X 9 0 1 4", 2, 3},
     };
     for (int i = 0; i < TS_COUNT(cases); i++) {
-        write_scratch(state, "types.itp", cases[i].lines);
+        write_scratch(*state, "types.itp", cases[i].lines);
         struct topology topology =
             read_top(small_top(state, 2, "[ dihedraltypes ]\n#include <types.itp>", "[ dihedrals ]\n1 2 3 4 9").text);
         assert_int_equal(topology.dihedral_count, 2 * cases[i].terms);
@@ -132,7 +132,7 @@ static void conditions_and_macros(void **state)
 
 static void includes_are_found_through_gmxlib(void **state)
 {
-    struct path path = write_scratch(state, "flexible.top", "#define FLEXIBLE\n#include \"mixture.top\"\n");
+    struct path path = write_scratch(*state, "flexible.top", "#define FLEXIBLE\n#include \"mixture.top\"\n");
     struct topology topology;
     struct error error;
     unsetenv("GMXLIB");
@@ -184,7 +184,7 @@ static void mistakes_are_named(void **state)
         {"", "[ molecules ]\nmol 2000000000", ":15: the number of molecules is 2000000000"},
         {"", "[ molecules ]\nmol 10 000", ":15: \"000\" follows the number of molecules"},
     };
-    write_scratch(state, "loop.itp", "#include \"loop.itp\"");
+    write_scratch(*state, "loop.itp", "#include \"loop.itp\"");
     for (int i = 0; i < TS_COUNT(cases); i++) {
         struct topology topology;
         struct error error;

@@ -36,13 +36,3 @@ struct wavefunction fixture_read(const char *name)
     free(path);
     return wavefunction;
 }
-
-char *scratch_file(const struct testing *testing, const char *name, const char *content)
-{
-    char *path = memory_format("%s/%s", testing->scratch, name);
-    FILE *file = fopen(path, "w");
-    assert_non_null(file);
-    fputs(content, file);
-    fclose(file);
-    return path;
-}

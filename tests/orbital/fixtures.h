@@ -2,7 +2,7 @@
 #pragma once
 
 #include "io/wavefunction/read.h"
-#include "support/testing.h"
+#include "support/scratch.h"
 
 enum { FIXTURE_POINTS = 12, FIXTURE_ORBITALS = 4 };
 
@@ -16,6 +16,3 @@ struct expected {
 struct expected fixture_expected(const char *name);
 
 struct wavefunction fixture_read(const char *name);
-
-/* Writes a file into the scratch folder, and returns its path in a new allocation. */
-char *scratch_file(const struct testing *testing, const char *name, const char *content);

@@ -1,5 +1,6 @@
 /* Whatever a reader accepts must also be fit to evaluate. */
 #include "analysis/orbital/evaluate.h"
+#include "io/points.h"
 #include "io/wavefunction/read.h"
 #include "support/fuzz/fuzz.h"
 

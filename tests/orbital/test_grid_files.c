@@ -1,6 +1,7 @@
 /* Grid files and files of points. */
 #include "base/memory.h"
 #include "io/grid.h"
+#include "io/points.h"
 #include "io/text.h"
 #include "orbital/fixtures.h"
 
@@ -134,15 +135,14 @@ static void impossible_grids_are_refused(void **state)
 
 static bool read_points(const struct testing *testing, const char *content, struct error *error)
 {
-    char *path = scratch_file(testing, "points", content);
+    const struct path path = write_scratch(testing, "points", content);
     struct dvec3 *points = NULL;
     int count = 0;
-    bool ok = points_read(path, &points, &count, error);
+    bool ok = points_read(path.text, &points, &count, error);
     if (ok) {
         assert_int_equal(count, 2);
         assert_memory_equal(points, ((struct dvec3[]){{1, -2.5, 3}, {0.04, 5, 6}}), 2 * sizeof *points);
     }
-    free(path);
     free(points);
     return ok;
 }

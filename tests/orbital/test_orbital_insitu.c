@@ -15,7 +15,7 @@
 #include <unistd.h>
 
 /* Ethanethiol without symmetry, whose CH2SH end is the region, and a water. */
-enum { ATOMS = 12, SULFUR = 16, REGION_ATOMS = 6 };
+enum { ATOMS = 12, REGION_ATOMS = 6 };
 #define REGION "-select", "index 0 to 4"
 static const struct {
     int element;
@@ -148,9 +148,9 @@ static struct wavefunction run_xtb_program(const struct scene *scene)
                  element_symbol(molecules[i].element));
     }
     const struct testing *testing = scene->testing;
-    free(scratch_file(testing, "region.xyz", xyz));
-    free(scratch_file(testing, "pcharge", charges));
-    free(scratch_file(testing, "settings", "$embedding\n interface=orca\n input=pcharge\n$end\n"));
+    write_scratch(testing, "region.xyz", xyz);
+    write_scratch(testing, "pcharge", charges);
+    write_scratch(testing, "settings", "$embedding\n interface=orca\n input=pcharge\n$end\n");
     char *command = memory_format(
         "cd %s && OMP_NUM_THREADS=1 xtb region.xyz --input settings --molden --norestart >log 2>&1", testing->scratch);
     assert_int_equal(system(command), 0); // NOLINT(cert-env33-c)

@@ -22,12 +22,11 @@ static bool read_edited(const struct testing *testing, struct edit edit, struct 
     assert_non_null(at);
     char *edited = memory_format("%.*s%s%s", (int)(at - content), content, edit.new ? edit.new : "",
                                  edit.new ? at + strlen(edit.old) : "");
-    char *path = scratch_file(testing, "edited", edited);
-    bool ok = wavefunction_read(path, wavefunction, error);
+    const struct path path = write_scratch(testing, "edited", edited);
+    bool ok = wavefunction_read(path.text, wavefunction, error);
     free(source);
     free(content);
     free(edited);
-    free(path);
     return ok;
 }
 

@@ -13,21 +13,6 @@ int fixtures_run(int argc, char **argv, const struct CMUnitTest *tests, int coun
     return testing_run(argc, argv, tests, count);
 }
 
-struct path scratch_path(void **state, const char *name)
-{
-    struct path path;
-    snprintf(path.text, sizeof path.text, "%s/%s", ((struct testing *)*state)->scratch, name);
-    return path;
-}
-
-struct path write_scratch(void **state, const char *name, const char *text)
-{
-    struct path path = scratch_path(state, name);
-    FILE *file = fopen(path.text, "w");
-    TS_REQUIRE(file && fputs(text, file) >= 0 && fclose(file) == 0);
-    return path;
-}
-
 struct path edited(void **state, const char *path, const char *from, const char *to)
 {
     struct error error;
@@ -43,7 +28,7 @@ struct path edited(void **state, const char *path, const char *from, const char 
     assert_ptr_not_equal(rest, text);
     fputs(rest, stream);
     fclose(stream);
-    struct path copy = write_scratch(state, basename(path), result);
+    struct path copy = write_scratch(*state, basename(path), result);
     free(result);
     free(text);
     return copy;

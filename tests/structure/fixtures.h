@@ -2,16 +2,9 @@
 #pragma once
 
 #include "io/structure/structure.h"
-#include "support/testing.h"
-
-struct path {
-    char text[512];
-};
+#include "support/scratch.h"
 
 int fixtures_run(int argc, char **argv, const struct CMUnitTest *tests, int count);
-
-struct path scratch_path(void **state, const char *name);
-struct path write_scratch(void **state, const char *name, const char *text);
 
 /* A copy in the scratch folder with each `from`, of which there must be one, replaced. It may be edited again. */
 struct path edited(void **state, const char *path, const char *from, const char *to);

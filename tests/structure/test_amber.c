@@ -141,7 +141,7 @@ static void tells_a_cell_from_velocities(void **state)
 {
     struct frame frame;
     struct error error;
-    struct path path = write_scratch(state, "two.rst7", "\n2\n0 0 0 1 1 1\n20 20 20 90 90 90\n");
+    struct path path = write_scratch(*state, "two.rst7", "\n2\n0 0 0 1 1 1\n20 20 20 90 90 90\n");
     assert_ok(amber_read_coordinates(path.text, &frame, &error), &error);
     assert_true(!frame.velocities && cell_volume(&frame.cell) == 8000);
     frame_clear(&frame);
@@ -160,7 +160,7 @@ static void refuses_bad_restarts(void **state)
     assert_refused(
         amber_read_coordinates(edited(state, "small.rst7", "-300.5000000", "************").text, &frame, &error),
         &error, "small.rst7:8");
-    struct path path = write_scratch(state, "huge.ncrst", "CDF\x01\x01\x01\x01\x01\x01\x01\x01\x0A\x7F\xFF\xFF\xFF");
+    struct path path = write_scratch(*state, "huge.ncrst", "CDF\x01\x01\x01\x01\x01\x01\x01\x01\x0A\x7F\xFF\xFF\xFF");
     assert_refused(amber_read_coordinates(path.text, &frame, &error), &error, "header is damaged");
 }
 

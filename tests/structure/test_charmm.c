@@ -109,8 +109,8 @@ static void reads_parameter_dialects(void **state)
 
 static void later_files_replace_and_add(void **state)
 {
-    struct path empty = write_scratch(state, "empty.str", "");
-    struct path later = write_scratch(state, "later.prm",
+    struct path empty = write_scratch(*state, "empty.str", "");
+    struct path later = write_scratch(*state, "later.prm",
                                       "BONDS\nC CT 100 1.6\nDIHEDRALS\nCT C NH CT 7 2 0\nCT C NH CT 8 4 0\n"
                                       "NBFIX\nC CL -0.5 2.0 -0.25 3.0\n");
     struct error error, warning;

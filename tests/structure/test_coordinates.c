@@ -53,7 +53,7 @@ static void counts_on_past_overflowed_numbers(void **state)
             snprintf(text + strlen(text), sizeof text - strlen(text),
                      "ATOM  ***** %s  HOH  %s      1.000   2.000   3.000\n", atom % 2 ? " H1" : " O ",
                      atom < 2 ? "9999 " : styles[style][atom / 2 - 1]);
-        struct pdb pdb = read_ok(write_scratch(state, "large.pdb", text).text);
+        struct pdb pdb = read_ok(write_scratch(*state, "large.pdb", text).text);
         for (int atom = 0; atom < 6; atom++) {
             assert_int_equal(pdb.topology.atoms[atom].residue, atom / 2);
             assert_int_equal(pdb.topology.atoms[atom].residue_id, 9999 + atom / 2);
@@ -82,7 +82,7 @@ static struct path ion_after(void **state, const char *start)
     static const char ion[] = "HETATM    1 NA    NA     1       1.000   2.000   3.000";
     char text[300];
     snprintf(text, sizeof text, "%s\n%s%s\n", ion, start, ion);
-    return write_scratch(state, "ions.pdb", text);
+    return write_scratch(*state, "ions.pdb", text);
 }
 
 static void loses_no_atom_behind_other_text(void **state)
@@ -108,7 +108,7 @@ static void loses_no_atom_behind_other_text(void **state)
 static void writes_pdb_files_that_read_back(void **state)
 {
     struct pdb pdb = read_ok("small.pdb");
-    struct path path = scratch_path(state, "written.pdb");
+    struct path path = scratch_path(*state, "written.pdb");
     struct error error;
     assert_ok(pdb_write(path.text, &pdb.topology, &pdb.frame.cell, pdb.frame.positions, 12, 100, &error), &error);
     struct pdb again = read_ok(path.text);
@@ -130,7 +130,7 @@ static void reads_and_writes_binary_vectors(void **state)
     struct error error;
     int count = 0;
     assert_ok(namd_read_vectors("small.coor", 12, &vectors, &count, &error), &error);
-    struct path path = scratch_path(state, "written.coor");
+    struct path path = scratch_path(*state, "written.coor");
     assert_ok(namd_write_vectors(path.text, vectors, count, &error), &error);
     assert_ok(namd_read_vectors(path.text, 0, &again, &count, &error), &error);
     assert_memory_equal(again, vectors, 12 * sizeof *vectors);
@@ -147,7 +147,7 @@ static void reads_and_writes_binary_vectors(void **state)
 static void reads_the_other_byte_order(void **state)
 {
     const unsigned char big_endian[28] = {0, 0, 0, 1, 0x3F, 0xF0, [20] = 0xC0};
-    struct path path = scratch_path(state, "swapped.coor");
+    struct path path = scratch_path(*state, "swapped.coor");
     FILE *file = fopen(path.text, "wb");
     TS_REQUIRE(file && fwrite(big_endian, sizeof big_endian, 1, file) == 1 && fclose(file) == 0);
     struct frame frame;
@@ -166,7 +166,7 @@ static void reads_and_writes_xsc_files(void **state)
     assert_true(extended.has_strain_rate && extended.strain_rate.x == -1e-5);
     extended.cell.edge[0] = dvec3_make(0, 0, 0);
     extended.cell.edge[2].z = 100.0 / 3;
-    struct path path = scratch_path(state, "written.xsc");
+    struct path path = scratch_path(*state, "written.xsc");
     assert_ok(xsc_write(path.text, &extended, &error) && xsc_read(path.text, &again, &error), &error);
     assert_memory_equal(&again.cell, &extended.cell, sizeof again.cell);
     assert_true(again.step == extended.step && again.strain_rate.z == 3e-5);
@@ -186,7 +186,7 @@ static void tells_formats_apart_by_content(void **state)
     struct frame frame;
     struct error error;
     for (int i = 0; i < TS_COUNT(topologies); i++) {
-        struct path misnamed = scratch_path(state, "system.top");
+        struct path misnamed = scratch_path(*state, "system.top");
         assert_int_equal(rename(edited(state, topologies[i], "\n", "\n").text, misnamed.text), 0);
         assert_ok(structure_read_atoms(misnamed.text, &topology, &error), &error);
         assert_true(topology.atom_count == 12 && topology.bond_count > 0 && topology.atoms[4].element == 17);
@@ -198,7 +198,7 @@ static void tells_formats_apart_by_content(void **state)
         frame_clear(&frame);
     }
     struct path gro =
-        write_scratch(state, "ion.gro", "ATOM in a title\n1\n    1NA      NA    1   0.100   0.200   0.300\n 3 3 3\n");
+        write_scratch(*state, "ion.gro", "ATOM in a title\n1\n    1NA      NA    1   0.100   0.200   0.300\n 3 3 3\n");
     assert_ok(structure_read_atoms(gro.text, &topology, &error), &error);
     assert_int_equal(topology.atoms[0].element, 11);
     topology_clear(&topology);
@@ -227,7 +227,7 @@ static void names_binary_files_that_it_cannot_read(void **state)
 {
     const char utf16[] = "\xFF\xFE"
                          "A\0T\0O\0M\0";
-    struct path path = scratch_path(state, "wide.pdb");
+    struct path path = scratch_path(*state, "wide.pdb");
     FILE *file = fopen(path.text, "wb");
     TS_REQUIRE(file && fwrite(utf16, sizeof utf16 - 1, 1, file) == 1 && fclose(file) == 0);
     struct frame frame;

@@ -54,7 +54,7 @@ static void reads_colvars(void **state)
     assert_true(shape->kind == VARIABLE_RMSD && shape->k == 20 && shape->group_size[0] == 4);
     assert_near(system.bias_members[shape->first_member + 3].reference.x, 3.6, 0);
 
-    struct path later = write_scratch(state, "later.col", "harmonic\n{\n\tcolvars height\n\tcenters 3\n}\n");
+    struct path later = write_scratch(*state, "later.col", "harmonic\n{\n\tcolvars height\n\tcenters 3\n}\n");
     assert_ok(colvars_read(later.text, &colvars, &system, &error), &error);
     assert_true(system.bias_count == 3 && system.biases[2].centre == 3 && system.biases[0].centre == 19);
     colvars_clear(&colvars);
@@ -100,7 +100,7 @@ static void refuses_an_empty_colvars_file(void **state)
 {
     struct system system;
     struct error error;
-    assert_refused(read_walls(write_scratch(state, "empty.col", "").text, &system, &error), &error, "has no keywords");
+    assert_refused(read_walls(write_scratch(*state, "empty.col", "").text, &system, &error), &error, "has no keywords");
     system_clear(&system);
 }
 

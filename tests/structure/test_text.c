@@ -13,7 +13,7 @@ static void reads_lines_from_any_system(void **state)
     static const char *const expected[] = {"one two", "", "three", "four", "five"};
     struct text text;
     struct error error;
-    struct path path = write_scratch(state, "a file.txt", "\xEF\xBB\xBFone\xC2\xA0two\r\n\r\nthree\rfour\nfive");
+    struct path path = write_scratch(*state, "a file.txt", "\xEF\xBB\xBFone\xC2\xA0two\r\n\r\nthree\rfour\nfive");
     assert_ok(text_open(&text, path.text, &error), &error);
     for (int i = 0; i < TS_COUNT(expected); i++) {
         assert_true(text_next(&text));
@@ -34,7 +34,7 @@ static void reads_lines_from_any_system(void **state)
 static void unzips_and_notices_a_cut(void **state)
 {
     enum { LINES = 50000 };
-    struct path path = scratch_path(state, "lines.gz");
+    struct path path = scratch_path(*state, "lines.gz");
     gzFile file = gzopen(path.text, "wb");
     for (int i = 0; i < LINES; i++)
         gzprintf(file, "%d\n", i);

@@ -1,7 +1,7 @@
 /* Judges an H5MD file in every state that a kill could leave it in, and on disks of many sizes. */
 #include "base/memory.h"
 #include "io/hdf5_scope.h"
-#include "support/testing.h"
+#include "support/scratch.h"
 #include "trajectory/recording_disk.h"
 #include "trajectory/sample_run.h"
 
@@ -193,16 +193,11 @@ static void check_every_state(const struct run *run, int resume_every)
     disk_forget();
 }
 
-static char *scratch_path(void **state, const char *name)
-{
-    return memory_format("%s/%s", ((struct testing *)*state)->scratch, name);
-}
-
 /* 24 compressed frames fill the first node of the chunk index, and the resume goes back to before that. */
 static void test_every_kill_leaves_a_valid_file(void **state)
 {
-    char *path = scratch_path(state, "kill.h5md");
-    struct run run = {.path = path, .frames = {.precision = 0.01}};
+    const struct path path = scratch_path(*state, "kill.h5md");
+    struct run run = {.path = path.text, .frames = {.precision = 0.01}};
     struct h5md_mark mark;
     int64_t marked[TABLES];
     disk.recording = true;
@@ -215,32 +210,30 @@ static void test_every_kill_leaves_a_valid_file(void **state)
     ok = ok && start(&run, &mark) && declare(&run, SAMPLE_ARRAY) && declare(&run, FRAMES) && advance(&run, 3);
     assert_ok(ok && h5md_writer_close(run.writer, &run.error), &run.error);
     check_every_state(&run, 23);
-    free(path);
 }
 
 static void test_frames_can_begin_late(void **state)
 {
-    char *path = scratch_path(state, "late.h5md");
-    struct run run = {.path = path, .frames = {.velocities = true, .forces = true}};
+    const struct path path = scratch_path(*state, "late.h5md");
+    struct run run = {.path = path.text, .frames = {.velocities = true, .forces = true}};
     disk.recording = true;
     bool ok = start(&run, NULL) && declare(&run, SAMPLE_NUMBER) && advance(&run, 2) && declare(&run, FRAMES);
     assert_ok(ok && advance(&run, 2) && h5md_writer_close(run.writer, &run.error), &run.error);
     check_every_state(&run, 2);
-    free(path);
 }
 
 /* 1,400 compressed frames need an index of three levels, and rows of the triangle pass the length of a piece. */
 static void test_deep_indices_survive_trimming(void **state)
 {
-    char *path = scratch_path(state, "deep.h5md");
-    struct run run = {.path = path, .frames = {.precision = 0.01}};
+    const struct path path = scratch_path(*state, "deep.h5md");
+    struct run run = {.path = path.text, .frames = {.precision = 0.01}};
     assert_ok(start(&run, NULL) && declare(&run, FRAMES) && declare(&run, SAMPLE_ARRAY), &run.error);
     assert_ok(advance(&run, 1200) && declare(&run, SAMPLE_TRIANGLE) && advance(&run, 200), &run.error);
     static const int kept[] = {1366, 1365, 1344, 22, 21, 1, 0};
     for (int i = 0; i <= TS_COUNT(kept); i++) {
         int64_t found[TABLES];
         assert_ok(h5md_writer_close(run.writer, &run.error), &run.error);
-        check_file(&run, path, run.rows, found);
+        check_file(&run, path.text, run.rows, found);
         assert_memory_equal(found, run.rows, sizeof found);
         if (i == TS_COUNT(kept))
             break;
@@ -250,7 +243,6 @@ static void test_deep_indices_survive_trimming(void **state)
         assert_ok(start(&run, &mark) && declare(&run, FRAMES) && declare(&run, SAMPLE_ARRAY), &run.error);
         assert_ok(declare(&run, SAMPLE_TRIANGLE) && advance(&run, 30), &run.error);
     }
-    free(path);
 }
 
 static void run_until_failure(struct run *run)
@@ -273,31 +265,29 @@ static void check_failure(const struct run *run, const char *cause)
 
 static void test_a_full_disk_leaves_a_valid_file(void **state)
 {
-    char *path = scratch_path(state, "full.h5md");
+    const struct path path = scratch_path(*state, "full.h5md");
     for (int pages = 1; pages < 100; pages += 3) {
-        struct run run = {.path = path};
+        struct run run = {.path = path.text};
         disk.capacity = 4096 * (uint64_t)pages;
         run_until_failure(&run);
         disk.capacity = 0;
         check_failure(&run, "the disk is full");
     }
-    free(path);
 }
 
 static void test_a_size_limit_leaves_a_valid_file(void **state)
 {
-    char *path = scratch_path(state, "limit.h5md");
+    const struct path path = scratch_path(*state, "limit.h5md");
     struct rlimit usual;
     getrlimit(RLIMIT_FSIZE, &usual);
     for (rlim_t limit = 10000; limit < 400000; limit += 37000) {
-        struct run run = {.path = path};
+        struct run run = {.path = path.text};
         setrlimit(RLIMIT_FSIZE, &(struct rlimit){limit, usual.rlim_max});
         run_until_failure(&run);
         setrlimit(RLIMIT_FSIZE, &usual);
         check_failure(&run, "size limit");
         assert_true(limit < 200000 || run.rows[FRAMES] >= 400);
     }
-    free(path);
 }
 
 int main(int argc, char **argv)

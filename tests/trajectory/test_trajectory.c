@@ -4,7 +4,7 @@
 #include "io/trajectory/h5md_contents.h"
 #include "io/trajectory/h5md_units.h"
 #include "io/trajectory/trajectory.h"
-#include "support/testing.h"
+#include "support/scratch.h"
 #include "trajectory/recording_disk.h"
 #include "trajectory/sample_run.h"
 
@@ -17,17 +17,6 @@
 
 /* float32 rounds a number below 32 by 1e-6, and XTC rounds again in nm. */
 static const double single_precision = 4e-6;
-
-struct path {
-    char text[320];
-};
-
-static struct path scratch(void **state, const char *name)
-{
-    struct path path;
-    snprintf(path.text, sizeof path.text, "%s/%s", ((struct testing *)*state)->scratch, name);
-    return path;
-}
 
 static struct trajectory_layout sample_layout(const char *path)
 {
@@ -136,8 +125,8 @@ static void overwrite(const char *path, long offset, const void *bytes, size_t s
 
 static void test_files_are_read_as_one(void **state)
 {
-    struct path names[] = {scratch(state, "a.dcd"), scratch(state, "none.dcd"), scratch(state, "b.XTC"),
-                           scratch(state, "c.h5md")};
+    struct path names[] = {scratch_path(*state, "a.dcd"), scratch_path(*state, "none.dcd"),
+                           scratch_path(*state, "b.XTC"), scratch_path(*state, "c.h5md")};
     char *paths[] = {names[0].text, names[1].text, names[2].text, names[3].text};
     write_sample(paths[0], 0, 4);
     write_sample(paths[1], 0, 0);
@@ -158,7 +147,7 @@ static void test_files_are_read_as_one(void **state)
 
 static void test_gzipped_files_are_read(void **state)
 {
-    struct path plain = scratch(state, "plain.xtc"), zipped = scratch(state, "zipped.xtc.gz");
+    struct path plain = scratch_path(*state, "plain.xtc"), zipped = scratch_path(*state, "zipped.xtc.gz");
     write_sample(plain.text, 0, 3);
     size_t size = 0;
     char *bytes = file_read(plain.text, &size, &(struct error){""});
@@ -176,7 +165,7 @@ static void test_cut_files_name_the_remedy_and_resume(void **state)
 {
     static const char *const endings[][2] = {{"cut.dcd", "whole.dcd"}, {"cut.xtc", "whole.xtc"}};
     for (int i = 0; i < TS_COUNT(endings); i++) {
-        struct path cut = scratch(state, endings[i][0]), whole = scratch(state, endings[i][1]);
+        struct path cut = scratch_path(*state, endings[i][0]), whole = scratch_path(*state, endings[i][1]);
         write_sample(cut.text, 3, 5);
         write_sample(whole.text, 3, 6);
         assert_int_equal(truncate(cut.text, file_size(cut.text) - 9), 0);
@@ -193,7 +182,7 @@ static void test_cut_files_name_the_remedy_and_resume(void **state)
         assert_ok(append_frames(trajectory_writer_resume(cut.text, &layout, 1, &error), 4, 5, &error), &error);
         assert_same_bytes(cut.text, whole.text);
     }
-    struct path h5md = scratch(state, "cut.h5md");
+    struct path h5md = scratch_path(*state, "cut.h5md");
     write_sample(h5md.text, 0, 2);
     assert_int_equal(truncate(h5md.text, file_size(h5md.text) - 9), 0);
     assert_refused(h5md.text, "cut off");
@@ -204,7 +193,7 @@ static void test_a_frame_that_does_not_fit_is_taken_back(void **state)
     static const char *const names[] = {"full.dcd", "full.xtc"};
     for (int i = 0; i < TS_COUNT(names); i++) {
         struct error error;
-        struct path path = scratch(state, names[i]);
+        struct path path = scratch_path(*state, names[i]);
         struct trajectory_layout layout = sample_layout(path.text);
         disk.capacity = 4096;
         assert_false(append_frames(trajectory_writer_create(path.text, &layout, &error), 0, 100, &error));
@@ -220,7 +209,7 @@ static void test_a_frame_that_does_not_fit_is_taken_back(void **state)
 static void test_false_headers_are_refused(void **state)
 {
     enum { DCD_ATOMS_AT = 268, XTC_ATOMS_AT = 4, XTC_ATOMS_AGAIN_AT = 52 };
-    struct path dcd = scratch(state, "false.dcd"), xtc = scratch(state, "false.xtc");
+    struct path dcd = scratch_path(*state, "false.dcd"), xtc = scratch_path(*state, "false.xtc");
     assert_refused(dcd.text, "No such file");
     write_sample(dcd.text, 0, 2);
     overwrite(dcd.text, DCD_ATOMS_AT, &(int32_t){2000000000}, 4);
@@ -239,7 +228,7 @@ static void test_false_headers_are_refused(void **state)
 static void test_other_atom_counts_are_refused(void **state)
 {
     struct error error;
-    struct path all = scratch(state, "all.dcd"), some = scratch(state, "some.xtc");
+    struct path all = scratch_path(*state, "all.dcd"), some = scratch_path(*state, "some.xtc");
     struct trajectory_layout layout = {.format = TRAJECTORY_XTC, .atom_count = 2, .atoms = (const int[]){3, 7}};
     write_sample(all.text, 0, 1);
     assert_ok(append_frames(trajectory_writer_create(some.text, &layout, &error), 0, 1, &error), &error);
@@ -269,7 +258,7 @@ static bool pass_through(char *path, const struct trajectory_layout *layout, str
 static void test_dcd_keeps_the_images_of_any_cell(void **state)
 {
     struct error error;
-    struct path path = scratch(state, "turned.dcd");
+    struct path path = scratch_path(*state, "turned.dcd");
     struct trajectory_layout layout = sample_layout(path.text);
     struct frame frame = sample_frame(3), original = sample_frame(3);
     frame.cell = original.cell = (struct cell){.edge = {{1, 7, 2}, {8, -1, 1}, {1, 2, 9}}}; /* Left-handed. */
@@ -294,7 +283,7 @@ static void test_xtc_rounds_to_its_precision(void **state)
     enum { ATOMS = 3000 };
     static const double spreads[] = {0, 8, 300, 1e5, 1e7};
     struct error error;
-    struct path path = scratch(state, "packed.xtc");
+    struct path path = scratch_path(*state, "packed.xtc");
     struct trajectory_layout layout = {.format = TRAJECTORY_XTC, .atom_count = ATOMS};
     unsigned short seed[3] = {1, 2, 3};
     for (int i = 0; i < TS_COUNT(spreads); i++) {
@@ -319,7 +308,7 @@ static void test_xtc_rounds_to_its_precision(void **state)
 static void test_h5md_rounds_to_its_precision(void **state)
 {
     static const double precisions[] = {0.001, 0.01, 0.07};
-    struct path path = scratch(state, "rounded.h5md");
+    struct path path = scratch_path(*state, "rounded.h5md");
     struct h5md_description description = sample_description(NULL);
     for (int i = 0; i < TS_COUNT(precisions); i++) {
         struct error error;
@@ -344,7 +333,7 @@ static void test_h5md_rounds_to_its_precision(void **state)
 static void test_h5md_describes_a_selection_of_copies(void **state)
 {
     struct error error;
-    struct path path = scratch(state, "selected.h5md");
+    struct path path = scratch_path(*state, "selected.h5md");
     struct topology half = sample_topology(), found;
     half.atom_count /= 2;
     half.bond_count /= 2;
@@ -372,7 +361,7 @@ static void test_h5md_describes_a_selection_of_copies(void **state)
 static void test_h5md_is_continued_only_as_it_was(void **state)
 {
     struct error error;
-    struct path path = scratch(state, "strict.h5md");
+    struct path path = scratch_path(*state, "strict.h5md");
     write_sample(path.text, 0, 2);
     struct h5md_description description = sample_description(NULL), fewer = description;
     fewer.atom_count = 6;
