@@ -13,7 +13,8 @@ static void reads_a_frame(void **state)
     struct topology names;
     struct frame frame;
     struct error error;
-    assert_ok(structure_read_atoms(path, &names, &error) && gromacs_read_gro(path, &frame, &error), &error);
+    assert_ok(structure_read_atoms(path, &names, &error), &error);
+    assert_ok(gromacs_read_gro(path, &frame, &error), &error);
     assert_int_equal(frame.atom_count, 25);
     assert_int_equal(frame.step, 6250);
     assert_near(frame.time, 12.5, 0);
@@ -38,7 +39,8 @@ static void blank_title_wide_columns_and_overflow(void **state)
     struct topology names;
     struct frame frame;
     struct error error;
-    assert_ok(structure_read_atoms(path.text, &names, &error) && gromacs_read_gro(path.text, &frame, &error), &error);
+    assert_ok(structure_read_atoms(path.text, &names, &error), &error);
+    assert_ok(gromacs_read_gro(path.text, &frame, &error), &error);
     assert_vector(frame.positions[0], dvec3_make(-1001.2345, -2000.0001, 35), 1e-12);
     assert_int_equal(names.atoms[1].residue, 1);
     assert_null(frame.velocities);
