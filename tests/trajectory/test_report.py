@@ -13,6 +13,8 @@ from numpy.testing import assert_allclose
 from program import ProgramTest, main
 
 MARKUP = '<img src=x onerror="document.title=1">'
+X, Y, Z = np.mgrid[-3:3:21j, -3:3:21j, -3:3:21j]
+ORBITAL = X * Y * np.exp(-(X**2 + Y**2 + Z**2) / 1.5)
 BROWSER = shutil.which("chromium") or shutil.which("google-chrome")
 
 
@@ -28,7 +30,6 @@ def write_run(path):
     """The kept file, with series like those of a real run and names that look like markup."""
     shutil.copy(Path(__file__).parent / "files/version_1.h5md", path)
     time, r = 0.5 * np.arange(5000), np.linspace(0.1, 8, 80)
-    x, y, z = np.mgrid[-3:3:21j, -3:3:21j, -3:3:21j]
     with h5py.File(path, "r+") as file:
         file["parameters"].attrs["deck"] = f"# </pre></script>{MARKUP}\nrun 100\n"
         file["parameters/atoms"].attrs["system_mass"] = 6022.1408
@@ -41,8 +42,8 @@ def write_run(path):
         add_series(file, "analysis/homo", [-9.0, -9.1], "eV", kind="orbital")["spacing"] = [0.3]
         add_series(file, "analysis/homo_number", [20, 20])
         add_series(file, "analysis/homo_energies", [np.arange(40.0), np.arange(40.0) + 0.3], "eV")
-        add_series(file, "analysis/homo_grid", [x * y * np.exp(-(x**2 + y**2 + z**2) / 1.5)])
-        add_series(file, "analysis/field", [np.cos(y) + z], "kcal/mol/e", kind="potential")
+        add_series(file, "analysis/homo_grid", [ORBITAL])
+        add_series(file, "analysis/field", [np.cos(Y) + Z], "kcal/mol/e", kind="potential")
 
 
 class Report(ProgramTest):
@@ -64,6 +65,11 @@ class Report(ProgramTest):
         self.assertEqual([trace["name"] for trace in self.traces["Bonded and applied terms"]], ["BOND"])
         self.assertEqual(self.traces["homo_energies"][4]["name"], "20")
         self.assertEqual(self.traces["homo_grid"][0]["type"], "isosurface")
+        drawn = self.traces["homo_grid"][0]
+        self.assertLess(len(drawn["value"]), 21**3)
+        self.assertEqual(
+            np.sum(np.abs(drawn["value"]) >= drawn["isomax"]), np.sum(np.abs(ORBITAL) >= 0.2 * ORBITAL.max())
+        )
         assert_allclose(self.traces["pairs"][0]["x"], np.linspace(0.1, 8, 80))
         matrix = np.array(self.traces["triangle"][0]["z"])
         assert_allclose(matrix[2], [3, 3.001, 3.002])

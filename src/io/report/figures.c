@@ -5,7 +5,9 @@
 #include <math.h>
 #include <string.h>
 
-enum { FEW_POINTS = 30, MAX_LOBE_EDGE = 40 };
+enum { FEW_POINTS = 30, MAX_LOBE_EDGE = 40, LOBE_MARGIN = 2 };
+
+enum figure_shape { FIGURE_WIDE, FIGURE_TO_SCALE, FIGURE_SOLID };
 
 static void write_string(FILE *page, const char *text)
 {
@@ -32,10 +34,12 @@ static void write_numbers(FILE *page, struct numbers numbers, int digits)
     fputc(']', page);
 }
 
-static void write_axis(FILE *page, char axis, const char *title)
+/* `settings` are further members, each with its comma. */
+static void write_axis(FILE *page, char axis, const char *title, const char *settings)
 {
-    fprintf(page, "\"%caxis\":{\"automargin\":true,\"zeroline\":false,\"exponentformat\":\"none\",\"title\":{\"text\":",
-            axis);
+    fprintf(page,
+            "\"%caxis\":{%s\"automargin\":true,\"zeroline\":false,\"exponentformat\":\"none\",\"title\":{\"text\":",
+            axis, settings);
     write_string(page, title);
     fputs(",\"standoff\":8}}", page);
 }
@@ -46,18 +50,24 @@ static void begin(FILE *page, const struct labels *labels)
     fputs("{\"data\":[", page);
 }
 
-static void end(FILE *page, const struct labels *labels, bool solid)
+static void end(FILE *page, const struct labels *labels, enum figure_shape shape)
 {
+    static const char *const by_shape[] = {
+        [FIGURE_WIDE] = "", [FIGURE_TO_SCALE] = "\"constrain\":\"domain\",", [FIGURE_SOLID] = "\"nticks\":5,"};
+    const char *settings = by_shape[shape];
     fputs("],\"layout\":{\"margin\":{\"t\":24,\"r\":10,\"b\":10,\"l\":10},", page);
-    if (solid) {
-        fputs("\"scene\":{\"aspectmode\":\"data\",\"camera\":{\"eye\":{\"x\":1.7,\"y\":1.4,\"z\":1}},", page);
-        write_axis(page, 'z', labels->z);
+    if (shape == FIGURE_SOLID) {
+        fputs("\"scene\":{\"aspectmode\":\"data\","
+              "\"camera\":{\"eye\":{\"x\":1.9,\"y\":1.5,\"z\":0.8},\"center\":{\"x\":0,\"y\":0,\"z\":-0.15}},",
+              page);
+        write_axis(page, 'z', labels->z, settings);
         fputc(',', page);
     }
-    write_axis(page, 'x', labels->x);
+    write_axis(page, 'x', labels->x, settings);
     fputc(',', page);
-    write_axis(page, 'y', labels->y);
-    fputs(solid ? "}}}" : "}}", page);
+    write_axis(page, 'y', labels->y,
+               shape == FIGURE_TO_SCALE ? "\"constrain\":\"domain\",\"scaleanchor\":\"x\"," : settings);
+    fputs(shape == FIGURE_SOLID ? "}}}" : "}}", page);
     page_end_figure(page);
 }
 
@@ -74,7 +84,7 @@ void figure_curves(FILE *page, const struct labels *labels, struct numbers x, co
         write_numbers(page, curves[i].y, 9);
         fputc('}', page);
     }
-    end(page, labels, false);
+    end(page, labels, FIGURE_WIDE);
 }
 
 void figure_heat_map(FILE *page, const struct labels *labels, struct numbers x, struct numbers y, const double *values,
@@ -93,22 +103,44 @@ void figure_heat_map(FILE *page, const struct labels *labels, struct numbers x, 
         write_numbers(page, (struct numbers){values + j * y_stride, x.count, x_stride}, 5);
     }
     fputs("]}", page);
-    end(page, labels, false);
+    end(page, labels, FIGURE_TO_SCALE);
+}
+
+/* The points of a grid that are drawn along one axis. */
+struct stretch {
+    int64_t first, last, step;
+};
+
+/* The box around the surfaces, or the whole grid if there are none. */
+static void frame_lobes(const int64_t shape[3], const double *values, double level, struct stretch box[3])
+{
+    int64_t low[3] = {shape[0], shape[1], shape[2]}, high[3] = {-1, -1, -1};
+    for (int64_t point = 0; point < shape[0] * shape[1] * shape[2]; point++) {
+        const int64_t at[3] = {point / shape[2] / shape[1], point / shape[2] % shape[1], point % shape[2]};
+        for (int axis = 0; axis < 3 && fabs(values[point]) >= level; axis++) {
+            low[axis] = at[axis] < low[axis] ? at[axis] : low[axis];
+            high[axis] = at[axis] > high[axis] ? at[axis] : high[axis];
+        }
+    }
+    for (int axis = 0; axis < 3; axis++) {
+        const bool found = high[axis] >= 0;
+        int64_t first = found && low[axis] > LOBE_MARGIN ? low[axis] - LOBE_MARGIN : 0;
+        int64_t last = found && high[axis] + LOBE_MARGIN < shape[axis] ? high[axis] + LOBE_MARGIN : shape[axis] - 1;
+        box[axis] = (struct stretch){first, last, (last - first) / MAX_LOBE_EDGE + 1};
+    }
 }
 
 /* plotly.js wants each point's x, y, z and value in four lists. `list` counts them from 0. */
-static void write_grid_list(FILE *page, const int64_t shape[3], double spacing, const double *values, int list)
+static void write_grid_list(FILE *page, const int64_t shape[3], const struct stretch box[3], double spacing,
+                            const double *values, int list)
 {
-    int64_t step[3];
-    for (int axis = 0; axis < 3; axis++)
-        step[axis] = (shape[axis] + MAX_LOBE_EDGE - 1) / MAX_LOBE_EDGE;
     fprintf(page, ",\"%s\":[", (const char *[]){"x", "y", "z", "value"}[list]);
-    for (int64_t i = 0; i < shape[0]; i += step[0])
-        for (int64_t j = 0; j < shape[1]; j += step[1])
-            for (int64_t k = 0; k < shape[2]; k += step[2]) {
+    for (int64_t i = box[0].first; i <= box[0].last; i += box[0].step)
+        for (int64_t j = box[1].first; j <= box[1].last; j += box[1].step)
+            for (int64_t k = box[2].first; k <= box[2].last; k += box[2].step) {
                 double point[] = {(double)i * spacing, (double)j * spacing, (double)k * spacing,
                                   values[(i * shape[1] + j) * shape[2] + k]};
-                write_number(page, i + j + k == 0, 4, point[list]);
+                write_number(page, i == box[0].first && j == box[1].first && k == box[2].first, 4, point[list]);
             }
     fputc(']', page);
 }
@@ -123,8 +155,10 @@ void figure_lobes(FILE *page, const struct labels *labels, const int64_t shape[3
             "\"lighting\":{\"ambient\":0.6,\"diffuse\":0.7},"
             "\"caps\":{\"x\":{\"show\":false},\"y\":{\"show\":false},\"z\":{\"show\":false}}",
             -level, level);
+    struct stretch box[3];
+    frame_lobes(shape, values, level, box);
     for (int list = 0; list < 4; list++)
-        write_grid_list(page, shape, spacing, values, list);
+        write_grid_list(page, shape, box, spacing, values, list);
     fputc('}', page);
-    end(page, labels, true);
+    end(page, labels, FIGURE_SOLID);
 }

@@ -26,6 +26,7 @@ void figure_curves(FILE *page, const struct labels *labels, struct numbers x, co
 void figure_heat_map(FILE *page, const struct labels *labels, struct numbers x, struct numbers y, const double *values,
                      int64_t x_stride, int64_t y_stride);
 
-/* The surfaces at +level and -level of a row-major grid, thinned to what a browser draws readily. */
+/* The surfaces at +level and -level of a row-major grid, cut to their extent and thinned to what a browser draws
+ * readily. */
 void figure_lobes(FILE *page, const struct labels *labels, const int64_t shape[3], double spacing, const double *values,
                   double level);

@@ -27,6 +27,14 @@ static const struct stored_series *analysis_of(const struct h5md_contents *conte
     return analysis && analysis->kind ? analysis : series;
 }
 
+/* What stands beside the values: the unit as people write it, or without one, what the part holds. */
+static const char *unit_label(const char *unit, const char *part)
+{
+    if (!unit || !*unit)
+        return *part ? part + 1 : NULL;
+    return !strcmp(unit, "Angstrom") ? "Å" : !strcmp(unit, "kcal mol-1 e-1") ? "kcal/mol/e" : unit;
+}
+
 static struct labels labels_of(const struct subject *subject, const char *caption, const char *x, const char *y)
 {
     return (struct labels){subject->series->name, caption, x, y, subject->unit};
@@ -170,8 +178,8 @@ bool report_series(FILE *page, const struct h5md_contents *contents, const struc
 {
     struct subject subject = {page, contents, series, analysis_of(contents, series), .error = error};
     subject.kind = subject.analysis->kind ? subject.analysis->kind : "";
-    subject.unit = series->unit && !strcmp(series->unit, "Angstrom") ? "Å" : series->unit;
     subject.part = series->name + strlen(subject.analysis->name);
+    subject.unit = unit_label(series->unit, subject.part);
     if (!strcmp(subject.part, "_origin"))
         return true; /* Only says where a grid lies. */
     if (series->triangular)
