@@ -41,7 +41,7 @@ static int invoke(struct comm *comm, const struct command *command, char **words
 {
     struct invocation invocation = {.comm = comm};
     int status = EXIT_FAILURE;
-    bool parsed = options_parse(&invocation, command, words, word_count, error);
+    bool parsed = comm_agree(comm, options_parse(&invocation, command, words, word_count, error), error);
     if (parsed && option_text(&invocation.options, "--help")) {
         if (comm_rank(comm) == ROOT)
             options_print_help(command, stdout);
@@ -93,7 +93,9 @@ static int dispatch(struct comm *comm, char **words, int word_count, struct erro
             return EXIT_SUCCESS;
         }
     const struct command *command = find_command(words[0], error);
-    if (!command && namd_line_starts_with(words[0]))
+    bool as_namd = !command && namd_line_starts_with(words[0]);
+    comm_broadcast(comm, &as_namd, sizeof as_namd); /* The deck may lie on the first node alone. */
+    if (as_namd)
         return invoke_as_namd(comm, (struct word_list){words, word_count}, error);
     return command ? invoke(comm, command, words + 1, word_count - 1, error) : EXIT_FAILURE;
 }

@@ -85,7 +85,7 @@ static void print_option_names(const struct option_form *option)
 void manual_print_completion(const struct command *const *commands)
 {
     puts("_tessera()\n{\n    local words\n    case $COMP_CWORD:${COMP_WORDS[1]}:$2 in");
-    fputs("    1:*) words='--help --version", stdout);
+    fputs("    1:* | 2:help:*) words='--help --version --man --completion help", stdout);
     for (const struct command *const *command = commands; *command; command++)
         printf(" %s", (*command)->name);
     puts("' ;;");

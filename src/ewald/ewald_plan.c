@@ -22,7 +22,8 @@ double pme_error(const struct charge_model *charges, const struct cell *cell, do
     struct split_transform *gaussian = TS_NEW(struct split_transform, 1);
     split_transform_gaussian(gaussian, high);
     struct zone_modes modes = zone_modes_of(window_b_spline(int_clamp(request->order, 3, MOST_WINDOW_ORDER)));
-    struct mesh_geometry geometry = mesh_geometry_cubic(spacing, cutoff);
+    const double finest = 0.01, coarsest = 100; /* Å. Beyond them the error is nil, or all of the force. */
+    struct mesh_geometry geometry = mesh_geometry_cubic(fmin(fmax(spacing, finest), coarsest), cutoff);
     double weights[SPLIT_LONG];
     double mesh = mesh_force_error(charges, &(struct mesh_trial){gaussian, 1, &modes, &geometry}, weights);
     free(gaussian);

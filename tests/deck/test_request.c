@@ -94,6 +94,7 @@ static void nonbonded_keywords_choose_the_forms(void **state)
     assert_near(nonbonded.ewald_accuracy, 0, 0);
     assert_near(nonbonded.pme.tolerance, 1e-5, 1e-20);
     assert_near(physics_of(WET "PMEInterpOrder 6; ewaldAccuracy 0.001").nonbonded.ewald_accuracy, 0.001, 0);
+    assert_true(physics_of(WET "LJcorrectionAlt on; LJcorrection off").nonbonded.lj_correction);
     assert_int_equal(physics_of(WET "nonbondedFreq 2").mesh_interval, 2);
 }
 

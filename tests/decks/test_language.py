@@ -64,6 +64,51 @@ class LifeCycle(DeckTest):
         self.assertLess(potential[-1], potential[0])
         self.assertEqual(potential, sorted(potential, reverse=True))
 
+    def test_old_style_minimization_needs_no_velocities(self):
+        log = self.run_deck(DRY.replace("temperature 300", "minimization on") + "numsteps 2")
+        self.assertEqual(energies(log)["KINETIC"], [0, 0, 0])
+
+    def test_what_namd_lets_change_between_runs(self):
+        later = "GPUresident off\nfixCellDims off\nalch off\nalchLambda 1\noutputEnergiesPrecision 6\nrun 0"
+        log = self.run_deck(DRY + "CUDASOAintegrate on\nwaterModel TIP3P\nminVerbose on\nstartup\n" + later)
+        self.assertRegex(log, r"ENERGY: +0 +\d+\.\d{6} ")
+        self.fail_with(self.write(DRY + "startup\nalch on\nrun 0"), "deck.namd:12: alch on: tessera does not have")
+
+    def test_a_vacuum_restart_keeps_the_cell_of_the_deck(self):
+        self.run_deck(DRY + "output vacuum")
+        cell = "cellBasisVector1 30 0 0\ncellBasisVector2 0 40 0\ncellBasisVector3 0 0 50\n"
+        self.assertEqual(energies(self.run_deck(DRY + cell + "extendedSystem vacuum.xsc"))["VOLUME"], [60000])
+
+    def test_a_grid_spacing_of_any_size_is_an_accuracy(self):
+        cell = DRY + "cellBasisVector1 30 0 0\ncellBasisVector2 0 30 0\ncellBasisVector3 0 0 30\nPME on\n"
+        fine, finer, _ = (energies(self.run_deck(f"{cell}PMEGridSpacing {h}"))["ELECT"] for h in (0.01, 1e-9, 1e300))
+        self.assertEqual(fine, finer)
+
+    def test_saved_restarts_have_the_names_that_namd_gives(self):
+        self.run_deck(DRY + "restartFreq 1\nrestartSave on\nrun 1\nrestartName other\nrun 1")
+        self.assertEqual({path.name for path in self.folder.glob("*.coor")}, {"out.1.coor", "other.2.coor", "out.coor"})
+
+    def test_cd_moves_only_the_files_of_commands(self):
+        (self.folder / "away").mkdir()
+        (self.folder / "away/state.coor").write_text("earlier")
+        text = DRY + "restartFreq 1\noutput state\nrun 1\ncd away\noutput state\nrun 1"
+        self.run_deck(text)
+        self.assertEqual((self.folder / "away/state.backup-1.coor").read_text(), "earlier")
+        self.assertEqual([*self.folder.glob("away/out.*"), *self.folder.glob("*.lock")], [])
+        self.assertIn("already finished, at step 2", self.run_deck(text, "--resume"))
+
+    def test_no_series_takes_the_name_of_a_state(self):
+        self.fail_with(self.write(DRY + "XSTfreq 1\nXSTfile out.xsc\nrun 1"), "both named out.xsc")
+
+    def test_the_h5md_file_holds_sourced_files(self):
+        (self.folder / "outer.tcl").write_text("source inner.tcl\nsource inner.tcl\n")
+        (self.folder / "inner.tcl").write_bytes("set a(é) 1\r\nparray a".encode())
+        text = DRY + "h5mdFreq 1\nstartup\nsource outer.tcl\nrun 1\n"
+        self.run_deck(text, "--before", "timestep 0.5")
+        text += "\n#### --before\n# timestep 0.5\n\n#### source outer.tcl\n# source inner.tcl\n# source inner.tcl\n"
+        text += "\n#### source inner.tcl\n# set a(é) 1\n# parray a\n"
+        self.assertEqual(self.tessera("info", "--deck", "out.h5md"), text)
+
     def test_reading_back(self):
         log = self.run_deck(
             DRY
