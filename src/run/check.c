@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "model/elements.h"
 #include "run/clashes.h"
+#include "run/molecule_table.h"
 #include "run/outputs.h"
 
 #include <inttypes.h>

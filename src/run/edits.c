@@ -1,5 +1,6 @@
 /* Commands that change or write the state between runs. */
 #include "base/memory.h"
+#include "run/capture.h"
 #include "run/fingerprint.h"
 #include "run/outputs.h"
 #include "run/resume.h"
@@ -65,7 +66,7 @@ bool run_output(struct run *run, const char *base, int what, struct error *error
         return false;
     struct snapshot snapshot = {.base = base, .binary = run->outputs.binary_output};
     snapshot.files = (what & OUTPUT_STATE ? SNAPSHOT_STATE : 0) | (what & OUTPUT_FORCES ? 1 << SNAPSHOT_FORCE : 0);
-    return is_dry(run) || (outputs_write_snapshot(run, snapshot, error) && recorder_flush(run->recorder, error));
+    return is_dry(run) || (capture_snapshot(run, snapshot, error) && recorder_flush(run->recorder, error));
 }
 
 static void note_new_positions(struct run *run)

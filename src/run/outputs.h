@@ -1,4 +1,4 @@
-/* Makes the open files match the deck's settings, and writes sets of NAMD's files. */
+/* Makes the open files match the deck's settings. */
 #pragma once
 
 #include "run/state.h"
@@ -17,13 +17,4 @@ bool outputs_flush(struct run *run, struct error *error);
 
 /* Finds a missing folder before hours are spent, and in a check also a bad h5mdSelection. */
 bool outputs_examine(struct run *run, struct error *error);
-
-/* Reads the engine's arrays into the recorder's next frame, and has them wrapped if the deck asks. */
-bool outputs_read_frame(struct run *run, int arrays, struct error *error);
-
-/* These queue the files. The first needs `base`, `files` and `binary` only. */
-bool outputs_write_snapshot(struct run *run, struct snapshot snapshot, struct error *error);
-bool outputs_write_restart(struct run *run, struct error *error);
-
-/* Saves the last good frame after the engine has failed, and says so in its error. Returns false. */
-bool outputs_write_last_good(struct run *run, struct error *error);
+bool outputs_examine_folder(const char *path, struct error *error);

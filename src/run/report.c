@@ -3,6 +3,7 @@
 #include "io/structure/structure.h"
 #include "run/analyses.h"
 #include "run/bias_log.h"
+#include "run/capture.h"
 #include "run/joining.h"
 #include "run/journal.h"
 #include "run/outputs.h"
@@ -53,8 +54,8 @@ static bool write_frames(struct run *run, enum occasion occasion, struct error *
         }
         arrays |= due[kind] ? needs[kind] : 0;
     }
-    if (arrays && !outputs_read_frame(run, arrays, error))
-        return outputs_write_last_good(run, error);
+    if (arrays && !capture_frame(run, arrays, error))
+        return capture_last_good(run, error);
     for (int kind = 0; kind < TS_COUNT(needs); kind++)
         if (due[kind])
             recorder_append_frame(run->recorder, kind);
@@ -149,7 +150,7 @@ bool report_step(struct run *run, enum occasion occasion, bool minimizing, struc
     if (measures && !team_measure(&run->team, &observables, error)) {
         /* The minimiser caps forces, so it can part atoms whose true energy overflows. */
         if (!minimizing)
-            return outputs_write_last_good(run, error);
+            return capture_last_good(run, error);
         printf("Warning: atoms overlap so far that step %" PRId64 " has no energies\n", run->step);
         measures = false;
     }
@@ -161,7 +162,7 @@ bool report_step(struct run *run, enum occasion occasion, bool minimizing, struc
     if (occasion == AFTER_STEPS && is_multiple(run->step, run->outputs.timing_interval))
         timing_log(&run->timing, run->step);
     if (occasion == AFTER_STEPS && is_multiple(run->step, run->outputs.restart_interval)) {
-        if (!outputs_write_restart(run, error) || !resume_write_checkpoint(run, error))
+        if (!capture_restart(run, error) || !resume_write_checkpoint(run, error))
             return false;
     }
     return flush_log(error) && joining_settle(run, SHARES_AS_THEY_ARE, error) && recorder_poll(run->recorder, error);

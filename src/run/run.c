@@ -1,6 +1,7 @@
 /* The life of a run: creation, startup, finish. */
 #include "base/memory.h"
 #include "run/analyses.h"
+#include "run/capture.h"
 #include "run/check.h"
 #include "run/fingerprint.h"
 #include "run/joining.h"
@@ -232,7 +233,7 @@ bool run_finish(struct run *run, struct error *error)
     }
     struct snapshot final = {
         .base = run->outputs.prefix, .files = SNAPSHOT_STATE, .binary = run->outputs.binary_output};
-    if (!outputs_write_snapshot(run, final, error) || !outputs_close(run, error))
+    if (!capture_snapshot(run, final, error) || !outputs_close(run, error))
         return false;
     run->place.finished = true;
     if (!resume_write_checkpoint(run, error) || !recorder_flush(run->recorder, error))

@@ -1,5 +1,6 @@
 /* The loop behind `run` and `minimize`. */
 #include "run/analyses.h"
+#include "run/capture.h"
 #include "run/check.h"
 #include "run/outputs.h"
 #include "run/report.h"
@@ -80,7 +81,7 @@ static bool take_steps(struct run *run, bool minimizing, int64_t last_step, stru
     run->moment += steps;
     run->place.steps_done += steps;
     if (!ok)
-        return outputs_write_last_good(run, error);
+        return capture_last_good(run, error);
     if (!minimizing)
         adapt_stretch(run, steps, timing_now() - started);
     return true;

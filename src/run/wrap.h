@@ -3,24 +3,21 @@
 
 #include "model/frame.h"
 #include "model/system.h"
+#include "run/settings.h"
 
 struct wrapping {
     bool all, water, nearest;
 };
 
+static inline struct wrapping wrapping_of(const struct output_settings *outputs)
+{
+    return (struct wrapping){outputs->wrap_all, outputs->wrap_water, outputs->wrap_nearest};
+}
+
 static inline bool wrapping_equals(struct wrapping one, struct wrapping other)
 {
     return one.all == other.all && one.water == other.water && one.nearest == other.nearest;
 }
-
-struct molecule_table {
-    int count;
-    int *of_atom;
-    bool *is_water;
-};
-
-void molecule_table_build(struct molecule_table *table, const struct topology *topology);
-void molecule_table_clear(struct molecule_table *table);
 
 /* For each atom of the topology, the first atom of its molecule, or -1 if that stays where it is. Release with free().
  */
