@@ -9,6 +9,9 @@ if(TESSERA_SANITIZE)
     set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
     list(APPEND c_flags ${sanitizers} -g1)
     add_link_options(${sanitizers})
+    # At -O1, which compiles the kernels in reasonable time, planning meshes would be over half of the tests' work.
+    set_source_files_properties(src/ewald/mesh_error.c src/ewald/prolate.c src/ewald/charge_model.c
+        PROPERTIES COMPILE_OPTIONS -O3)
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:${c_flags}>")
 
