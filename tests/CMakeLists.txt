@@ -13,18 +13,18 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 # Any user may start any number of ranks.
 set(test_environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
     PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe)
-# Tests run side by side, so a rank or thread that waits leaves its core to the other test.
+# Tests run side by side, so none is bound to a core, and a rank or thread that waits yields.
 list(APPEND test_environment OMPI_MCA_mpi_yield_when_idle=1 OMP_WAIT_POLICY=passive
     OMPI_MCA_hwloc_base_binding_policy=none PRTE_MCA_hwloc_default_binding_policy=none)
 # Open MPI would probe for networks at each start, and wait for seconds after each failure.
 list(APPEND test_environment OMPI_MCA_pml=ob1 OMPI_MCA_odls_base_sigkill_timeout=0)
 list(APPEND test_environment PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support CMAKE_COMMAND=${CMAKE_COMMAND})
 
-# A command that ends with status 77 is reported as skipped.
-function(tessera_add_test name device)
+# A command that ends with status 77 is reported as skipped. Ranks poll while they wait, so each counts as a job.
+function(tessera_add_test name device ranks)
     add_test(NAME ${name} COMMAND ${ARGN})
     set_tests_properties(${name} PROPERTIES
-        SKIP_RETURN_CODE 77 LABELS ${device} ENVIRONMENT "${test_environment}" TIMEOUT 900)
+        SKIP_RETURN_CODE 77 LABELS ${device} PROCESSORS ${ranks} ENVIRONMENT "${test_environment}" TIMEOUT 900)
 endfunction()
 
 # tessera_test(NAME [GPU] [SIMD] [RANKS counts...] [SOURCES more...]) builds NAME.c and runs it on the CPU and, with GPU,
@@ -46,20 +46,21 @@ function(tessera_test name)
             if(ranks GREATER 1)
                 set(launcher ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks})
             endif()
-            tessera_add_test(${name}.${device}.${ranks} ${device} ${launcher} $<TARGET_FILE:${name}> ${device})
+            tessera_add_test(${name}.${device}.${ranks} ${device} ${ranks} ${launcher} $<TARGET_FILE:${name}> ${device})
         endforeach()
     endforeach()
     if(arg_SIMD)
         foreach(isa portable avx2)
-            tessera_add_test(${name}.${isa} cpu ${name} ${isa})
+            tessera_add_test(${name}.${isa} cpu 1 ${name} ${isa})
         endforeach()
     endif()
 endfunction()
 
 # tessera_python_test(NAME DEVICE RANKS [arguments...]) runs NAME.py, which starts the program through support/program.py.
 function(tessera_python_test name device ranks)
-    tessera_add_test(${name}.${device}.${ranks} ${device} Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/${name}.py
-        $<TARGET_FILE:tessera> --device ${device} --ranks ${ranks} --launcher ${MPIEXEC_EXECUTABLE} ${ARGN})
+    tessera_add_test(${name}.${device}.${ranks} ${device} ${ranks}
+        Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/${name}.py $<TARGET_FILE:tessera>
+        --device ${device} --ranks ${ranks} --launcher ${MPIEXEC_EXECUTABLE} ${ARGN})
 endfunction()
 
 include(support/fuzz/fuzz.cmake)

@@ -12,7 +12,7 @@ function(tessera_fuzz name)
         add_dependencies(fuzzers ${name})
     else()
         target_sources(${name} PRIVATE ${harness}/mutation_main.c)
-        tessera_add_test(${name} cpu ${name})
+        tessera_add_test(${name} cpu 1 ${name})
     endif()
 endfunction()
 
