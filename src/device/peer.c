@@ -3,7 +3,6 @@
 #include "device/idle.h"
 #include "device/runtime_gpu.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
@@ -32,8 +31,11 @@ void *peer_allocate(struct device *device, size_t bytes, struct peer_handle *han
         ON_GPU(return cuda_peer_allocate(device, handle));
     int descriptor = memfd_create("tessera", MFD_CLOEXEC);
     void *block = descriptor >= 0 && ftruncate(descriptor, (off_t)bytes) == 0 ? map(descriptor, bytes) : NULL;
-    if (!block)
-        fatal("cannot share %zu bytes with the other ranks: %s; TESSERA_PEERS=1 does without", bytes, strerror(errno));
+    if (!block) {
+        if (descriptor >= 0)
+            close(descriptor);
+        return NULL;
+    }
     handle->file.process = getpid();
     handle->file.descriptor = descriptor;
     handle->file.inode = inode_of(descriptor);

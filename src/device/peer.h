@@ -16,7 +16,8 @@ struct peer_handle {
     };
 };
 
-/* Zeroed, and at least `bytes` long. Others must have closed a block before its owner frees it. */
+/* Zeroed, and at least `bytes` long; NULL, with errno, if the system has no such memory to give. On a GPU, others must
+   have closed a block before its owner frees it. */
 void *peer_allocate(struct device *device, size_t bytes, struct peer_handle *handle);
 void peer_free(void *block, const struct peer_handle *handle);
 

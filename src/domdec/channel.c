@@ -3,7 +3,9 @@
 #include "base/memory.h"
 #include "device/peer.h"
 
+#include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* An inbox begins with a flag for each rank of the node, each in a cache line of its own. */
 enum { FLAG_BYTES = 128 };
@@ -49,7 +51,7 @@ struct channel {
     size_t pinned_bytes;
 };
 
-static int peer_group(const struct comm *comm)
+int channel_peer_group(const struct comm *comm)
 {
     const char *wanted = getenv("TESSERA_PEERS");
     long group = wanted ? strtol(wanted, NULL, 10) : 0;
@@ -64,7 +66,7 @@ struct channel *channel_create(struct comm *comm, struct meter *meter)
                                 .meter = meter,
                                 .device = meter->device,
                                 .tag = comm_new_tag(comm),
-                                .group = peer_group(comm),
+                                .group = channel_peer_group(comm),
 
                                 .peers = TS_NEW(struct peer, node),
                                 .deliveries = TS_DEVICE_NEW(meter->device, struct delivery, node),
@@ -133,6 +135,8 @@ static struct peer reserve_inbox(struct channel *channel, const struct span *rec
     own->inbox.handle.bytes = (int64_t)bytes;
     own->block = channel->group > 1 ? peer_allocate(channel->device, bytes, &own->inbox.handle)
                                     : device_allocate(channel->device, bytes, 1);
+    if (!own->block)
+        fatal("cannot share %zu bytes with the other ranks: %s; TESSERA_PEERS=1 does without", bytes, strerror(errno));
     return old;
 }
 

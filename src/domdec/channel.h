@@ -32,5 +32,8 @@ void channel_receive(struct channel *channel);
 /* CPU only, between those two: whether receiving would not have to wait. */
 bool channel_has_arrived(struct channel *channel);
 
+/* The size of the groups of ranks on the node that may share memory. Not collective. */
+int channel_peer_group(const struct comm *comm);
+
 /* How many inboxes of other ranks are open. Not collective. */
 int channel_peer_count(const struct channel *channel);

@@ -7,30 +7,38 @@
 
 #include <stdlib.h>
 
-static size_t narrow_words(const struct device *device, int capacity)
+static size_t narrow_words(const struct device *device, const struct force_sums *sums)
 {
-    return device->is_gpu ? (size_t)3 * capacity
-                          : device->threads * ((size_t)4 * capacity + force_flag_bytes(capacity) / sizeof(int32_t));
+    const size_t capacity = sums->capacity;
+    return device->is_gpu ? 3 * capacity
+                          : sums->copies * (4 * capacity + force_flag_bytes(sums->capacity) / sizeof(int32_t));
 }
 
-struct force_sums domain_create_sums(const struct domain *domain, int capacity, const int32_t *global,
-                                     int global_stride)
+static struct force_sums create_atom_sums(const struct domain *domain)
 {
+    const struct atoms *atoms = &domain->atoms;
     struct device *device = domain->device;
-    return (struct force_sums){TS_DEVICE_NEW(device, int32_t, narrow_words(device, capacity)),
-                               TS_DEVICE_NEW(device, int64_t, (size_t)3 * capacity),
-                               capacity,
-                               device->threads,
-                               global,
-                               global_stride,
-                               domain->atoms.status};
+    struct force_sums sums = {NULL, NULL,         atoms->capacity, device->threads, (const int32_t *)atoms->coarse + 3,
+                              4,    atoms->status};
+    sums.narrow = TS_DEVICE_NEW(device, int32_t, narrow_words(device, &sums));
+    sums.wide = TS_DEVICE_NEW(device, int64_t, (size_t)3 * sums.capacity);
+    return sums;
+}
+
+struct force_sums domain_create_mirror_sums(const struct domain *domain, int capacity, const int32_t *global,
+                                            int guests)
+{
+    struct force_sums sums = {NULL, NULL, capacity, domain->device->threads + guests, global, 1, domain->atoms.status};
+    sums.narrow = TS_COMMONS_NEW(domain->commons, int32_t, narrow_words(domain->device, &sums));
+    sums.wide = TS_COMMONS_NEW(domain->commons, int64_t, (size_t)3 * capacity);
+    return sums;
 }
 
 static void zero_sums(struct device *device, const struct force_sums *sums)
 {
     if (!sums->narrow)
         return;
-    device_zero(device, sums->narrow, narrow_words(device, sums->capacity) * sizeof *sums->narrow);
+    device_zero(device, sums->narrow, narrow_words(device, sums) * sizeof *sums->narrow);
     device_zero(device, sums->wide, (size_t)3 * sums->capacity * sizeof *sums->wide);
 }
 
@@ -131,9 +139,9 @@ static void allocate_atoms(struct domain *domain, int capacity, int total)
     atoms->box = TS_DEVICE_NEW(device, struct box, 1);
     atoms->status = TS_DEVICE_NEW(device, struct status, 1);
     atoms->tallies = TS_DEVICE_NEW(device, struct tallies, 1);
-    atoms->forces = domain_create_sums(domain, capacity, (const int32_t *)atoms->coarse + 3, 4);
+    atoms->forces = create_atom_sums(domain);
     if (domain->plan.slow_forces)
-        atoms->slow_forces = domain_create_sums(domain, capacity, atoms->forces.global, 4);
+        atoms->slow_forces = create_atom_sums(domain);
     domain->staging = TS_DEVICE_NEW(device, struct atom_state, capacity);
     domain->roles_here = TS_DEVICE_NEW(device, uint8_t, capacity);
 }
@@ -200,6 +208,7 @@ struct domain *domain_create(const struct domain_setup *setup)
                               .comm = setup->comm,
                               .device = device,
                               .meter = setup->meter,
+                              .commons = commons_create(setup->comm, device),
                               .plan = *setup->plan,
                               .layout = setup->layout,
                               .census.found = TS_DEVICE_NEW(device, int32_t, CENSUS_ENTRIES),
@@ -256,6 +265,7 @@ void domain_destroy(struct domain *domain)
                    domain->roles_here, domain->cursors, domain->sent_atoms, domain->outgoing);
     device_free_pinned(device, domain->pinned_sums);
     cell_sort_destroy(device, &domain->sort);
+    commons_destroy(domain->commons);
     channel_destroy(domain->at_search);
     channel_destroy(domain->to_halos);
     channel_destroy(domain->to_owners);

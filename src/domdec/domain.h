@@ -6,6 +6,7 @@
 #include "domdec/atoms.h"
 #include "domdec/census.h"
 #include "domdec/channel.h"
+#include "domdec/commons.h"
 #include "domdec/layout.h"
 #include "model/system.h"
 
@@ -34,6 +35,7 @@ struct domain {
     struct comm *comm;
     struct device *device;
     struct meter *meter;
+    struct commons *commons;
     struct domain_plan plan;
     const struct layout *layout;
     int topology_atoms;
@@ -93,8 +95,9 @@ void domain_add_to_census(struct domain *domain, struct census_entry entry);
 /* Collective, once a search has made all its lists. With one rank, nothing waits for the device. */
 void domain_take_census(struct domain *domain);
 
-struct force_sums domain_create_sums(const struct domain *domain, int capacity, const int32_t *global,
-                                     int global_stride);
+/* In the commons. Beyond the threads' copies there are that many more for guests from other ranks. */
+struct force_sums domain_create_mirror_sums(const struct domain *domain, int capacity, const int32_t *global,
+                                            int guests);
 
 /* Zeroes every force sum and tally. Only needed when forces were computed and no update will use them. */
 void domain_discard_forces(struct domain *domain);
@@ -118,6 +121,7 @@ void domain_receive_forces(struct domain *domain);
 
 /* CPU only: whether receiving them would not have to wait. */
 bool domain_has_positions(struct domain *domain);
+bool domain_has_forces(struct domain *domain);
 
 /* After those, and likewise. Raises FAULT_HALO unless every halo atom is a true copy, and replies find their owners. */
 void domain_test_halo(struct domain *domain);

@@ -125,7 +125,8 @@ bool import_halo(struct domain *domain)
 
 void domain_send_positions(struct domain *domain)
 {
-    struct pack_positions_args args = {domain->atoms.positions, domain->sent_atoms, domain->outgoing};
+    struct pack_positions_args args = {domain->atoms.positions, domain->sent_atoms, domain->halo.sent_count,
+                                       domain->outgoing};
     TS_LAUNCH(domain->device, pack_positions, domain->halo.sent_count, &args);
     channel_send(domain->to_halos, args.packed, sizeof *args.packed);
 }
@@ -150,10 +151,16 @@ void domain_send_forces(struct domain *domain)
     channel_send(domain->to_owners, args.packed, sizeof *args.packed);
 }
 
+bool domain_has_forces(struct domain *domain)
+{
+    return channel_has_arrived(domain->to_owners);
+}
+
 void domain_receive_forces(struct domain *domain)
 {
     channel_receive(domain->to_owners);
-    struct unpack_forces_args args = {domain->atoms.forces, domain->sent_atoms, domain->from_halos};
+    struct unpack_forces_args args = {domain->atoms.forces, domain->sent_atoms, domain->halo.sent_count,
+                                      domain->from_halos};
     TS_LAUNCH(domain->device, unpack_forces, domain->halo.sent_count, &args);
 }
 

@@ -41,6 +41,7 @@ TS_DECLARE_KERNEL(admit_halo)
 struct pack_positions_args {
     const struct point *positions;
     const int32_t *sent_atoms;
+    int count;
     struct point *packed;
 };
 TS_DECLARE_KERNEL(pack_positions)
@@ -67,6 +68,7 @@ TS_DECLARE_KERNEL(pack_forces)
 struct unpack_forces_args {
     struct force_sums forces;
     const int32_t *sent_atoms;
+    int count;
     const struct packed_force *packed;
 };
 TS_DECLARE_KERNEL(unpack_forces)

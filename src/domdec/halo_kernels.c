@@ -63,8 +63,16 @@ TS_INLINE void admit_halo_item(const struct admit_halo_args *a, int item)
 
 TS_KERNEL(admit_halo)
 
+/* What a step's messages touch has left a CPU's caches since the last step, so the kernels below fetch ahead. */
+TS_INLINE int item_ahead(int item, int count)
+{
+    return int_min(item + 48, count - 1);
+}
+
 TS_INLINE void pack_positions_item(const struct pack_positions_args *a, int item)
 {
+    prefetch_to_read(a->positions + a->sent_atoms[item_ahead(item, a->count)]);
+    prefetch_to_write(a->packed + item_ahead(item, a->count));
     a->packed[item] = a->positions[a->sent_atoms[item]];
 }
 
@@ -74,6 +82,11 @@ TS_INLINE void unpack_positions_item(const struct unpack_positions_args *a, int 
 {
     const int local = a->atoms.home_count + item, roles = a->roles_here[local];
     const struct point position = a->packed[item];
+    const int ahead = item_ahead(local, a->atoms.count);
+    prefetch_to_write(a->atoms.positions + ahead);
+    TS_UNROLL
+    for (int m = 0; m < MIRRORS; m++)
+        prefetch_to_write(a->atoms.mirrors[m].positions + a->atoms.slots[m][ahead]);
     if (roles >> ROLE_TERM & 1)
         a->atoms.positions[local] = position;
     TS_UNROLL
@@ -106,6 +119,12 @@ TS_RARE struct packed_force with_wide_sums(const struct atoms *atoms, int local,
 TS_INLINE void pack_forces_item(const struct pack_forces_args *a, int item)
 {
     const int local = a->atoms.home_count + item, roles = a->roles_here[local];
+    const int ahead = item_ahead(local, a->atoms.count);
+    prefetch_to_write(force_rows(&a->atoms.forces, 0) + (size_t)4 * ahead);
+    prefetch_to_write(a->packed + (ahead - a->atoms.home_count));
+    TS_UNROLL
+    for (int m = 0; m < MIRRORS; m++)
+        prefetch_to_write(force_rows(&a->atoms.mirrors[m].forces, 0) + (size_t)4 * a->atoms.slots[m][ahead]);
     struct lane_rows sum = {0, 0, 0, 0};
     if (roles >> ROLE_TERM & 1)
         force_collect(&a->atoms.forces, local, 1, true, &sum);
@@ -113,8 +132,7 @@ TS_INLINE void pack_forces_item(const struct pack_forces_args *a, int item)
     for (int m = 0; m < MIRRORS; m++)
         if (roles >> m & 1)
             force_collect(&a->atoms.mirrors[m].forces, a->atoms.slots[m][local], 1, true, &sum);
-    if (isnan(force_from_units(sum).x))
-        status_raise(a->atoms.status, FAULT_SUM, a->atoms.coarse[local].global, 0);
+
     const struct packed_force force = {sum.x, sum.y, sum.z, 0};
     if (!all_below(force, NARROW_SUM_LIMIT))
         status_raise(a->atoms.status, FAULT_SUM, a->atoms.coarse[local].global, 0);
@@ -126,9 +144,10 @@ TS_KERNEL(pack_forces)
 TS_INLINE void unpack_forces_item(const struct unpack_forces_args *a, int item)
 {
     const struct packed_force force = a->packed[item];
-    const int atom = a->sent_atoms[item];
+    const int atom = a->sent_atoms[item], copy = thread_copy();
+    prefetch_to_write(force_rows(&a->forces, 0) + (size_t)4 * a->sent_atoms[item_ahead(item, a->count)]);
     if (force.shift == 0 && all_below(force, NARROW_LIMIT)) {
-        force_add_narrow(&a->forces, thread_copy(), atom, 1, force.x, force.y, force.z);
+        force_add_narrow(&a->forces, copy, atom, 1, force.x, force.y, force.z);
         return;
     }
     const int32_t sum[3] = {force.x, force.y, force.z};

@@ -3,6 +3,7 @@
 #include "engine/parts.h"
 
 #include "device/idle.h"
+#include "nonbonded/mutual_aid.h"
 
 static bool every(int64_t step, int interval)
 {
@@ -127,13 +128,17 @@ struct step {
     struct mesh *mesh; /* NULL if the step goes without. */
 };
 
+static struct pair_task pair_task_of(const struct step *step)
+{
+    return (struct pair_task){step->flags & STEP_PRUNE, step->flags & STEP_YOUNG_LISTS, step->wanted};
+}
+
 static void queue_pairs(const struct step *step, struct pair_piece piece)
 {
     struct engine *engine = step->engine;
     for (int list = 0; list < engine->plan.nonbonded.list_count; list++) {
         enter(engine, piece.zone == CLUSTERS_BOUNDARY ? STREAM_BOUNDARY : list_stream(list), PHASE_PAIRS);
-        nonbonded_add_forces(engine->nonbonded, list, piece, step->flags & STEP_PRUNE, step->flags & STEP_YOUNG_LISTS,
-                             step->wanted);
+        nonbonded_add_forces(engine->nonbonded, list, piece, pair_task_of(step));
     }
 }
 
@@ -228,41 +233,76 @@ static void exchange_in_order(const struct step *step)
     enter(step->engine, STREAM_HALO, PHASE_NONE);
     device_order_streams(device, STREAM_HALO, STREAM_BOUNDARY);
     queue_halo(step, domain_send_forces);
+    queue_mesh(step, mesh_finish);
 }
 
-/* The CPU does by hand what streams do: first whatever other ranks wait for and it has the messages for, and else a
-   piece of its interior. So ranks need only have equal work in all, not in each phase. Sums are integers, which makes
-   the order harmless. */
+/* How far a CPU rank is in its step. */
+struct agenda {
+    bool has_positions, has_bonded, has_sent, has_spread, has_gathered;
+    int mesh_stages;
+};
+
+/* What no other rank can do for this one, as far as its messages have come. False if there is nothing. */
+static bool do_own_duty(const struct step *step, struct agenda *agenda)
+{
+    struct engine *engine = step->engine;
+    if (!agenda->has_positions && domain_has_positions(engine->domain)) {
+        queue_halo(step, domain_receive_positions);
+        aid_open_boundary(engine->nonbonded);
+        agenda->has_positions = true;
+    } else if (!agenda->has_spread) {
+        start_mesh(step);
+        agenda->has_spread = true;
+    } else if (agenda->mesh_stages > 0 && mesh_can_advance(step->mesh)) {
+        queue_mesh(step, mesh_advance);
+        agenda->mesh_stages--;
+    } else if (agenda->has_positions && !agenda->has_bonded) {
+        queue_bonded_and_solvent(step);
+        agenda->has_bonded = true;
+    } else if (agenda->mesh_stages == 0 && !agenda->has_gathered) {
+        queue_mesh(step, mesh_finish);
+        agenda->has_gathered = true;
+    } else {
+        return false;
+    }
+    return true;
+}
+
+/* Others wait for the boundary's forces, so the interior comes last. */
+static bool do_own_pairs(const struct step *step, struct agenda *agenda)
+{
+    struct nonbonded *nonbonded = step->engine->nonbonded;
+    struct pair_piece piece;
+    if (aid_take_own(nonbonded, CLUSTERS_BOUNDARY, &piece)) {
+        queue_pairs(step, piece);
+    } else if (agenda->has_bonded && !agenda->has_sent && aid_collect(nonbonded)) {
+        queue_halo(step, domain_send_forces);
+        agenda->has_sent = true;
+    } else if (aid_take_own(nonbonded, CLUSTERS_INTERIOR, &piece)) {
+        queue_pairs(step, piece);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+/* The CPU does by hand what streams do. So ranks need only have equal work in all, not in each phase; and a rank that
+   is late has pairs left, which the others can take. Sums are integers, which makes the order harmless. */
 static void exchange_as_messages_arrive(const struct step *step)
 {
     struct engine *engine = step->engine;
-    const int atoms_per_piece = 400 * engine->device->threads;
-    const int pieces = int_clamp(engine->domain->atoms.home_count / atoms_per_piece, 1, 24);
-    struct pair_piece interior = {CLUSTERS_INTERIOR, 0, pieces}, boundary = {CLUSTERS_BOUNDARY, 0, pieces};
-    bool has_positions = false, has_sent = false;
+    struct nonbonded *nonbonded = engine->nonbonded;
+    struct agenda agenda = {.mesh_stages = step->mesh ? MESH_STAGES : 0};
     queue_halo(step, domain_send_positions);
-    start_mesh(step);
-    for (int stages = step->mesh ? MESH_STAGES : 0; stages > 0 || !has_sent || interior.index < pieces;) {
-        if (stages > 0 && mesh_can_advance(step->mesh)) {
-            queue_mesh(step, mesh_advance);
-            stages--;
-        } else if (!has_positions && domain_has_positions(engine->domain)) {
-            queue_halo(step, domain_receive_positions);
-            has_positions = true;
-        } else if (has_positions && boundary.index < pieces) {
-            queue_pairs(step, boundary);
-            boundary.index++;
-        } else if (has_positions && !has_sent) {
-            queue_bonded_and_solvent(step);
-            queue_halo(step, domain_send_forces);
-            has_sent = true;
-        } else if (interior.index < pieces) {
-            queue_pairs(step, interior);
-            interior.index++;
-        } else {
-            enter(engine, STREAM_MAIN, PHASE_WAITING);
+    aid_open_interior(nonbonded, pair_task_of(step));
+    for (;;) {
+        if (aid_give(nonbonded, AID_THOSE_BEHIND) || do_own_duty(step, &agenda) || do_own_pairs(step, &agenda))
+            continue;
+        if (agenda.has_sent && agenda.has_gathered && domain_has_forces(engine->domain) && aid_collect(nonbonded))
+            return;
+        enter(engine, STREAM_MAIN, PHASE_WAITING);
+        if (!aid_give(nonbonded, AID_ANYONE))
             idle_briefly(true);
-        }
     }
 }
 
@@ -270,7 +310,6 @@ static void queue_forces_among_ranks(const struct step *step)
 {
     const struct engine *engine = step->engine;
     (engine->device->is_gpu || engine->born ? exchange_in_order : exchange_as_messages_arrive)(step);
-    queue_mesh(step, mesh_finish);
     queue_halo(step, domain_receive_forces);
     if (engine->physics.test_halo)
         queue_halo(step, domain_test_halo);

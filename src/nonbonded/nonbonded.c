@@ -1,34 +1,9 @@
-#include "nonbonded/nonbonded.h"
+#include "nonbonded/parts.h"
 
 #include "base/memory.h"
 #include "nonbonded/fixed_atoms.h"
-#include "nonbonded/pair_tile.h"
-#include "nonbonded/search.h"
 
 #include <stdlib.h>
-
-/* One list and all that it takes to build and use it. */
-struct pair_set {
-    struct list_plan plan;
-    struct pair_forces_args forces; /* Holds the list itself. */
-    struct cell_sort home_sort, halo_sort;
-    struct exclusion_table exclusions;
-    struct search_report *report;
-    int32_t *type_of;
-    int members;          /* In the whole system. */
-    double cluster_width; /* Å */
-    int cluster_capacity;
-    int64_t entry_bytes;
-    bool *frozen;                /* NULL unless the list has charges of frozen atoms. */
-    struct point *frozen_points; /* A copy of the mirror for each zone, since the zones run side by side. */
-};
-
-struct nonbonded {
-    struct domain *domain;
-    int set_count;
-    float wander;
-    struct pair_set sets[MIRRORS];
-};
 
 bool atom_has_lj(const struct topology *topology, int atom)
 {
@@ -131,10 +106,7 @@ static struct pair_forces_args force_arguments(struct domain *domain, const stru
     return args;
 }
 
-static void free_entries(struct device *device, const struct pair_list *list)
-{
-    TS_DEVICE_FREE(device, list->outer.slots, list->outer.marks, list->inner.slots, list->inner.marks);
-}
+#define FREE(array) commons_free(commons, list->array);
 
 /* The entries of one cluster, and the inner blocks of all. */
 struct list_room {
@@ -142,19 +114,21 @@ struct list_room {
 };
 
 /* Kernels read up to two blocks past the entries that they use, and the CPU looks a whole cluster ahead. */
-static void allocate_entries(struct device *device, struct pair_set *set, struct list_room room)
+static void allocate_entries(const struct domain *domain, struct pair_set *set, struct list_room room)
 {
+    const struct device *device = domain->device;
+    struct commons *commons = domain->commons;
     struct pair_list *list = &set->forces.list;
-    free_entries(device, list);
+    EACH_ENTRY_ARRAY(FREE)
     list->special_capacity = round_up(room.special + 1, LIST_BLOCK);
     list->capacity = list->special_capacity + round_up(room.plain + 1, LIST_BLOCK);
     list->inner_capacity = room.inner_blocks;
     const size_t beyond = list->capacity + 4 * LIST_BLOCK, clusters = set->cluster_capacity;
     const size_t before = device->bytes_allocated;
-    list->outer.slots = TS_DEVICE_NEW(device, int32_t, clusters * list->capacity + beyond);
-    list->inner.slots = TS_DEVICE_NEW(device, int32_t, (size_t)room.inner_blocks * LIST_BLOCK + beyond);
-    list->outer.marks = TS_DEVICE_NEW(device, int32_t, clusters * list->special_capacity);
-    list->inner.marks = TS_DEVICE_NEW(device, int32_t, clusters * list->special_capacity);
+    list->outer.slots = TS_COMMONS_NEW(commons, int32_t, clusters * list->capacity + beyond);
+    list->inner.slots = TS_COMMONS_NEW(commons, int32_t, (size_t)room.inner_blocks * LIST_BLOCK + beyond);
+    list->outer.marks = TS_COMMONS_NEW(commons, int32_t, clusters * list->special_capacity);
+    list->inner.marks = TS_COMMONS_NEW(commons, int32_t, clusters * list->special_capacity);
     set->entry_bytes = (int64_t)(device->bytes_allocated - before);
 }
 
@@ -183,6 +157,7 @@ static void destroy_sorts(struct device *device, struct pair_set *set)
 static void allocate_list(struct domain *domain, struct pair_set *set, int total)
 {
     struct device *device = domain->device;
+    struct commons *commons = domain->commons;
     struct pair_list *list = &set->forces.list;
     const struct domain_plan *plan = &domain->plan;
     double density = plan->survey.density * int_max(set->members, 1) / total, width = cbrt(CLUSTER / density);
@@ -192,23 +167,25 @@ static void allocate_list(struct domain *domain, struct pair_set *set, int total
     set->cluster_capacity = int_min(domain->atoms.capacity, set->members) / CLUSTER + 2;
     /* The CPU's search reads whole vectors, so past the last cluster. */
     int slots = round_up(cluster_first_slot(set->cluster_capacity + 2), LIST_BLOCK);
-    list->types = TS_DEVICE_NEW(device, int32_t, slots);
-    list->global = TS_DEVICE_NEW(device, int32_t, slots);
-    list->clusters = TS_DEVICE_NEW(device, struct cluster, set->cluster_capacity);
-    list->outer.counts = TS_DEVICE_NEW(device, struct entry_counts, set->cluster_capacity);
-    list->inner.counts = TS_DEVICE_NEW(device, struct entry_counts, set->cluster_capacity);
-    list->inner_blocks = TS_DEVICE_NEW(device, int32_t, set->cluster_capacity);
-    list->inner_starts = TS_DEVICE_NEW(device, int32_t, set->cluster_capacity);
+    list->types = TS_COMMONS_NEW(commons, int32_t, slots);
+    list->global = TS_COMMONS_NEW(commons, int32_t, slots);
+    list->clusters = TS_COMMONS_NEW(commons, struct cluster, set->cluster_capacity);
+    list->outer.counts = TS_COMMONS_NEW(commons, struct entry_counts, set->cluster_capacity);
+    list->inner.counts = TS_COMMONS_NEW(commons, struct entry_counts, set->cluster_capacity);
+    list->inner_blocks = TS_COMMONS_NEW(commons, int32_t, set->cluster_capacity);
+    list->inner_starts = TS_COMMONS_NEW(commons, int32_t, set->cluster_capacity);
     device_reserve_scan(device, set->cluster_capacity);
-    list->young_counts = device->is_gpu ? NULL : TS_DEVICE_NEW(device, int32_t, set->cluster_capacity);
-    list->spans = device->is_gpu ? NULL : TS_DEVICE_NEW(device, struct slot_span, (size_t)2 * set->cluster_capacity);
-    list->mirror =
-        (struct mirror){TS_DEVICE_NEW(device, struct point, slots), domain_create_sums(domain, slots, list->global, 1)};
+    list->first_blocks =
+        device->is_gpu ? TS_DEVICE_NEW(device, int32_t, (size_t)set->cluster_capacity * LIST_BLOCK) : NULL;
+    list->young_counts = device->is_gpu ? NULL : TS_COMMONS_NEW(commons, int32_t, set->cluster_capacity);
+    list->spans = device->is_gpu ? NULL : TS_COMMONS_NEW(commons, struct slot_span, (size_t)2 * set->cluster_capacity);
+    list->mirror = (struct mirror){TS_COMMONS_NEW(commons, struct point, slots),
+                                   domain_create_mirror_sums(domain, slots, list->global, desk_guests(domain))};
     /* Half a sphere around a cluster, and room for the clusters that get more than their half. */
     const double expected = fmin(2 * PI / 3 * pow(reach + width / 2, 3) * density, set->members);
     const double clusters = (double)domain->atoms.home_count * set->members / total / CLUSTER + 1;
     const bool alone = domain_is_alone(domain);
-    allocate_entries(device, set,
+    allocate_entries(domain, set,
                      (struct list_room){2 * LIST_BLOCK - 1, (int)fmin((alone ? 1.5 : 2) * expected, set->members),
                                         (int)((alone ? 1.1 : 1.4) * clusters * (expected / LIST_BLOCK + 1))});
 }
@@ -263,6 +240,8 @@ struct nonbonded *nonbonded_create(struct domain *domain, const struct topology 
         domain->atoms.mirrors[index] = nonbonded->sets[index < plan->list_count ? index : 0].forces.list.mirror;
         domain->atoms.slots[index] = TS_DEVICE_NEW(domain->device, int32_t, domain->atoms.capacity);
     }
+    nonbonded->desk = desk_create(domain->commons);
+    commons_publish(domain->commons, nonbonded->desk);
     return nonbonded;
 }
 
@@ -271,20 +250,19 @@ void nonbonded_destroy(struct nonbonded *nonbonded)
     if (!nonbonded)
         return;
     struct device *device = nonbonded->domain->device;
+    struct commons *commons = nonbonded->domain->commons;
     for (int index = 0; index < nonbonded->set_count; index++) {
         struct pair_set *set = &nonbonded->sets[index];
         const struct pair_list *list = &set->forces.list;
-        free_entries(device, list);
+        EACH_LIST_ARRAY(FREE)
         destroy_sorts(device, set);
-        TS_DEVICE_FREE(device, list->types, list->global, list->clusters, list->spans, list->young_counts,
-                       list->outer.counts, list->inner.counts, list->inner_blocks, list->inner_starts,
-                       list->mirror.positions, list->mirror.forces.narrow, list->mirror.forces.wide,
-                       (void *)set->forces.lj_table, (void *)set->forces.force_table, (void *)set->forces.tabulated,
-                       (void *)set->exclusions.first, (void *)set->exclusions.partners, set->report, set->type_of,
-                       set->frozen, set->frozen_points);
+        TS_DEVICE_FREE(device, list->first_blocks, (void *)set->forces.lj_table, (void *)set->forces.force_table,
+                       (void *)set->forces.tabulated, (void *)set->exclusions.first, (void *)set->exclusions.partners,
+                       set->report, set->type_of, set->frozen, set->frozen_points);
     }
     for (int index = 0; index < MIRRORS; index++)
         device_free(device, nonbonded->domain->atoms.slots[index]);
+    commons_free(commons, nonbonded->desk);
     free(nonbonded);
 }
 
@@ -401,12 +379,13 @@ int64_t nonbonded_make_room(struct nonbonded *nonbonded)
             continue;
         const int64_t before = set->entry_bytes;
         allocate_entries(
-            device, set,
+            nonbonded->domain, set,
             (struct list_room){with_headroom(list->special_capacity - 1, report.most_special),
                                with_headroom(list->capacity - list->special_capacity - 1, report.most_plain),
                                with_headroom(list->inner_capacity, report.inner_blocks)});
         growth += set->entry_bytes - before;
     }
+    commons_publish(nonbonded->domain->commons, nonbonded->desk);
     return growth;
 }
 
@@ -424,24 +403,27 @@ static void subtract_frozen_pairs(struct domain *domain, const struct pair_set *
     TS_LAUNCH(domain->device, pair_forces, count, &args);
 }
 
-void nonbonded_add_forces(struct nonbonded *nonbonded, int index, struct pair_piece piece, bool prune, bool young,
-                          enum wanted wanted)
+void nonbonded_run_piece(struct nonbonded *nonbonded, const struct pair_set *set, struct pair_forces_args args,
+                         struct pair_piece piece, struct pair_task task)
 {
     struct device *device = nonbonded->domain->device;
-    const struct pair_set *set = &nonbonded->sets[index];
-    struct pair_forces_args args = set->forces;
-    args.wanted = wanted;
+    args.wanted = task.wanted;
     args.zone = piece.zone;
-    args.young = young;
+    args.young = task.young;
     args.first_cluster = (int)((int64_t)args.list.cluster_count * piece.index / piece.count);
     int count = (int)((int64_t)args.list.cluster_count * (piece.index + 1) / piece.count) - args.first_cluster;
-    if (prune) {
+    if (task.prune) {
         struct prune_pairs_args pruning = {args.list, args.first_cluster, args.zone,
                                            (float)(1 + set->plan.inner_buffer / set->plan.cutoff),
                                            (float)(1 + set->plan.young_buffer / set->plan.cutoff)};
         TS_LAUNCH(device, prune_pairs, count, &pruning);
     }
     TS_LAUNCH(device, pair_forces, count, &args);
-    if (set->frozen && wanted != WANT_FORCES)
+    if (set->frozen && task.wanted != WANT_FORCES)
         subtract_frozen_pairs(nonbonded->domain, set, count, args);
+}
+
+void nonbonded_add_forces(struct nonbonded *nonbonded, int index, struct pair_piece piece, struct pair_task task)
+{
+    nonbonded_run_piece(nonbonded, &nonbonded->sets[index], nonbonded->sets[index].forces, piece, task);
 }

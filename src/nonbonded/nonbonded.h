@@ -50,20 +50,26 @@ struct list_load {
 struct list_load nonbonded_load(const struct nonbonded *nonbonded, int index);
 
 /* After domain_repartition. A list that does not fit raises FAULT_LIST_FULL; nonbonded_make_room then
-   prepares for another try, and returns the bytes that it added. With one rank, nothing waits for the device. */
+   prepares for another try, collectively, and returns the bytes that it added. With one rank, nothing waits for the
+   device. */
 void nonbonded_search(struct nonbonded *nonbonded, int index);
 int64_t nonbonded_make_room(struct nonbonded *nonbonded);
 
 /* Whether charges have the soft cores of model/pair_physics.h. Only evaluations with energies heed it. */
 void nonbonded_soften(struct nonbonded *nonbonded, bool soft_cores);
 
-/* The pairs that some clusters list. A search must be followed by a pruning. `young`: the young buffer will do. */
+/* The pairs that some clusters list. */
 struct pair_piece {
     enum cluster_zone zone;
     int index, count; /* Which of how many equal ranges of clusters. */
 };
-void nonbonded_add_forces(struct nonbonded *nonbonded, int index, struct pair_piece piece, bool prune, bool young,
-                          enum wanted wanted);
+
+struct pair_task {
+    bool prune; /* It must be set after a search. */
+    bool young; /* The young buffer will do. */
+    enum wanted wanted;
+};
+void nonbonded_add_forces(struct nonbonded *nonbonded, int index, struct pair_piece piece, struct pair_task task);
 
 /* The energy and the diagonal of the virial that the LJ cutoff and switch remove, times the volume. */
 struct lj_tail {

@@ -118,7 +118,7 @@ static __global__ void __launch_bounds__(WARPS *WARP, general ? 8 : PAIR_BLOCKS)
     cluster_lj *own_lj = all_lj + warp * a.type_count;
     pipeline p;
     p.slots = inner_slots_of(&a.list, cluster) + lane;
-    p.slot = __ldcs(p.slots);
+    p.slot = __ldcs(a.list.first_blocks + (size_t)cluster * LIST_BLOCK + lane);
     p.next_slot = __ldcs(p.slots + WARP);
     const entry_counts counts = a.list.inner.counts[cluster];
     const cluster_frame frame = cluster_frame_of(&a.list, cluster);

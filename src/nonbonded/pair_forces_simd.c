@@ -323,12 +323,14 @@ static void open_slots(const struct workspace *w, int first, int end)
     }
 }
 
-static struct slot_span partners_of(const struct pair_list *list, struct stretch clusters, bool in_halo)
+static struct slot_span partners_of(const struct workspace *w, struct stretch clusters, bool in_halo)
 {
+    const struct pair_list *list = &w->args.list;
     struct slot_span all = {INT32_MAX, 0};
     for (int cluster = clusters.first; cluster < clusters.end; cluster++) {
         const struct slot_span span = list->spans[2 * cluster + in_halo];
-        all = (struct slot_span){int_min(all.first, span.first), int_max(all.end, span.end)};
+        if (cluster_is_in(list, cluster, w->args.zone))
+            all = (struct slot_span){int_min(all.first, span.first), int_max(all.end, span.end)};
     }
     return all;
 }
@@ -338,7 +340,7 @@ static void open_clusters(const struct workspace *w, struct stretch clusters)
 {
     const struct pair_list *list = &w->args.list;
     const int home_end = cluster_first_slot(list->cluster_count);
-    const struct slot_span home = partners_of(list, clusters, false), halo = partners_of(list, clusters, true);
+    const struct slot_span home = partners_of(w, clusters, false), halo = partners_of(w, clusters, true);
     open_slots(w, cluster_first_slot(clusters.first), cluster_first_slot(clusters.end));
     open_slots(w, home.first, int_min(home.end, home_end));
     open_slots(w, CLUSTER, CLUSTER + home.end - home_end);
@@ -356,11 +358,11 @@ static void add_share(const void *context, struct crew_member worker)
     struct workspace w;
     w.args = *args;
     w.frame = cluster_frame_of(&args->list, args->first_cluster);
-    w.copy = worker.index;
+    w.copy = args->first_copy + worker.index;
     memset(w.kinds, -1, sizeof w.kinds);
     struct deal deal = deal_join(worker, launch->shared, args->first_cluster, launch->count, 3);
     for (struct stretch clusters; deal_next(&deal, &clusters);) {
-        if (worker.count > 1)
+        if (worker.count > 1 || w.copy > 0)
             open_clusters(&w, clusters);
         for (int cluster = clusters.first; cluster < clusters.end; cluster++) {
             if (!cluster_is_in(&args->list, cluster, args->zone))

@@ -45,7 +45,8 @@ struct pair_list {
     struct entries inner;           /* Plain entries follow at once; the last block is filled with the spare slot. */
     /* Clusters differ twofold in their entries, so each has only the inner blocks that its outer entries can fill. */
     int32_t *inner_blocks, *inner_starts;
-    int inner_capacity; /* In blocks. */
+    int inner_capacity;    /* In blocks. */
+    int32_t *first_blocks; /* GPU: a copy of each cluster's, which a warp can load without knowing its start. */
     float inverse_cutoff;
     const struct box *box;
     struct slot_span *spans; /* CPU: two for each cluster, which hold its home and its halo partners. */

@@ -13,6 +13,7 @@ enum { NO_LJ = -1, NO_MESH = -1 };
 struct pair_forces_args {
     struct pair_list list;
     int first_cluster;
+    int first_copy; /* Of the force sums; not 0 for a guest from another rank. */
     enum cluster_zone zone;
     enum wanted wanted;
     bool has_coulomb, young;

@@ -203,6 +203,8 @@ static __global__ void __launch_bounds__(WARPS *WARP)
         a.list.inner.marks[(size_t)cluster * a.list.special_capacity + special + lane] = 0;
     if (total + lane < round_up(total, LIST_BLOCK))
         inner_slots_of(&a.list, cluster)[total + lane] = SPARE_SLOT;
+    __syncwarp();
+    a.list.first_blocks[(size_t)cluster * LIST_BLOCK + lane] = inner_slots_of(&a.list, cluster)[lane];
     if (lane == 0) {
         entry_counts inner = {special, total - special};
         a.list.inner.counts[cluster] = inner;
