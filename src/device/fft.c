@@ -155,6 +155,12 @@ void fft_convolve(struct fft *fft, struct fft_filter filter)
         fft_passes_cpu(fft->device, 1, &((struct fft_passes_args){&fft->layout, true, true, filter}));
 }
 
+void fft_forward_counts(struct fft *fft, int32_t *counts, float unit)
+{
+    if (fft)
+        fft_passes_cpu(fft->device, 1, &((struct fft_passes_args){&fft->layout, true, false, {NULL, counts, unit}}));
+}
+
 void fft_forward(struct fft *fft)
 {
     transform(fft, FORWARD);

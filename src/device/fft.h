@@ -38,4 +38,7 @@ struct fft_filter {
    of the three done apart. */
 void fft_convolve(struct fft *fft, struct fft_filter filter);
 
+/* CPU only: forward from counts, as in the filter. */
+void fft_forward_counts(struct fft *fft, int32_t *counts, float unit);
+
 TS_END_C

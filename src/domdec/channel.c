@@ -42,8 +42,8 @@ struct channel {
     uint64_t **awaited;
     struct mpi_parcel *parcels;
     int delivery_count, awaited_count, parcel_count;
-    size_t items_sent, items_received;
-    int messages_sent;
+    size_t items_sent;
+    int messages_sent, items_end;
 
     struct comm_message *messages;
     struct comm_transfers *transfers;
@@ -123,11 +123,10 @@ static char *inbox_in(const struct channel *channel, char *block)
 static struct peer reserve_inbox(struct channel *channel, const struct span *received)
 {
     struct peer *own = &channel->own, old = *own;
-    channel->items_received = 0;
+    size_t items = 0;
     for (int rank = 0; rank < comm_size(channel->comm); rank++)
-        channel->items_received += received[rank].count;
-    size_t bytes =
-        (size_t)comm_size_on_node(channel->comm) * FLAG_BYTES + channel->items_received * channel->largest_item;
+        items += received[rank].count;
+    size_t bytes = (size_t)comm_size_on_node(channel->comm) * FLAG_BYTES + items * channel->largest_item;
     if ((int64_t)bytes <= own->inbox.handle.bytes)
         return (struct peer){.block = NULL};
     bytes += bytes / 4;
@@ -233,9 +232,12 @@ void *channel_route(struct channel *channel, const struct span *sent, const stru
     device_wait(channel->device);
     channel->largest_item = largest_item;
     channel->items_sent = channel->messages_sent = 0;
-    for (int rank = 0; rank < ranks; rank++)
+    channel->items_end = 0;
+    for (int rank = 0; rank < ranks; rank++) {
+        channel->items_end = int_max(channel->items_end, sent[rank].first + sent[rank].count);
         if (rank != comm_rank(channel->comm) && sent[rank].count > 0)
             channel->items_sent += sent[rank].count, channel->messages_sent++;
+    }
     struct span *sent_far = memory_duplicate(sent, ranks, sizeof *sent),
                 *received_far = memory_duplicate(received, ranks, sizeof *received);
     struct peer outgrown = reserve_inbox(channel, received);
@@ -253,12 +255,27 @@ static char *parcel_address(const struct channel *channel, const struct mpi_parc
            parcel->span.first * channel->item_size;
 }
 
-void channel_send(struct channel *channel, const void *items, size_t item_size)
+struct outlet channel_outlet(const struct channel *channel, void *items, int first, size_t item_size)
+{
+    int end = channel->items_end;
+    for (int i = 0; !channel->device->is_gpu && i < channel->delivery_count; i++) {
+        const struct delivery *delivery = &channel->deliveries[i];
+        const int skipped = first - delivery->first;
+        if (skipped >= 0 && skipped < delivery->count)
+            return (struct outlet){delivery->inbox + (delivery->place + skipped) * item_size,
+                                   delivery->count - skipped};
+        end = skipped < 0 ? int_min(end, delivery->first) : end;
+    }
+    return (struct outlet){(char *)items + first * item_size, end - first};
+}
+
+static void dispatch(struct channel *channel, const void *items, size_t item_size, bool peers_have_items)
 {
     TS_REQUIRE(item_size <= channel->largest_item);
     channel->item_size = item_size;
     meter_count_traffic(channel->meter, channel->items_sent * item_size, channel->messages_sent);
-    peer_deliver(channel->device, channel->deliveries, channel->delivery_count, items, item_size, ++channel->round);
+    peer_deliver(channel->device, channel->deliveries, channel->delivery_count, items, peers_have_items ? 0 : item_size,
+                 ++channel->round);
     if (channel->parcel_count == 0)
         return;
     size_t staged = 0;
@@ -277,18 +294,20 @@ void channel_send(struct channel *channel, const void *items, size_t item_size)
     channel->transfers = comm_transfers_start(channel->comm, channel->tag, channel->messages, channel->parcel_count);
 }
 
+void channel_send(struct channel *channel, const void *items, size_t item_size)
+{
+    dispatch(channel, items, item_size, false);
+}
+
+void channel_send_outlets(struct channel *channel, const void *items, size_t item_size)
+{
+    dispatch(channel, items, item_size, !channel->device->is_gpu);
+}
+
 bool channel_has_arrived(struct channel *channel)
 {
     return (channel->parcel_count == 0 || comm_transfers_are_done(channel->transfers)) &&
            peer_has_arrived(channel->awaited, channel->awaited_count, channel->round);
-}
-
-/* What other cores have written comes far sooner in bulk than one miss at a time. */
-static void prefetch_inbox(const struct channel *channel)
-{
-    const size_t line = 64, most = 1 << 18, bytes = channel->items_received * channel->item_size;
-    for (size_t at = 0; at < bytes && at < most; at += line)
-        __builtin_prefetch(inbox_in(channel, channel->own.block) + at, 0, 2);
 }
 
 /* MPI comes first, because its messages may move only while both ends are inside it. */
@@ -302,6 +321,4 @@ void channel_receive(struct channel *channel)
                     channel->messages[i].bytes);
     peer_await(channel->device, channel->awaited, channel->awaited_count, channel->round);
     meter_enter(channel->meter, interrupted);
-    if (!channel->device->is_gpu)
-        prefetch_inbox(channel);
 }

@@ -29,7 +29,17 @@ void *channel_route(struct channel *channel, const struct span *sent, const stru
 void channel_send(struct channel *channel, const void *items, size_t item_size);
 void channel_receive(struct channel *channel);
 
-/* CPU only, between those two: whether receiving would not have to wait. */
+/* Saves a copy where the CPU has the receiver's inbox open. The items from `first` on, `count` of them, are written to
+   `to`, which is that inbox or else their place in `items`. It holds until the next route, and is not collective. */
+struct outlet {
+    void *to;
+    int count;
+};
+struct outlet channel_outlet(const struct channel *channel, void *items, int first, size_t item_size);
+/* In place of channel_send, once all items have been written to their outlets. */
+void channel_send_outlets(struct channel *channel, const void *items, size_t item_size);
+
+/* CPU only, between sending and receiving: whether receiving would not have to wait. */
 bool channel_has_arrived(struct channel *channel);
 
 /* The size of the groups of ranks on the node that may share memory. Not collective. */

@@ -125,10 +125,15 @@ bool import_halo(struct domain *domain)
 
 void domain_send_positions(struct domain *domain)
 {
-    struct pack_positions_args args = {domain->atoms.positions, domain->sent_atoms, domain->halo.sent_count,
-                                       domain->outgoing};
-    TS_LAUNCH(domain->device, pack_positions, domain->halo.sent_count, &args);
-    channel_send(domain->to_halos, args.packed, sizeof *args.packed);
+    const size_t size = sizeof(struct point);
+    for (int first = 0; first < domain->halo.sent_count;) {
+        const struct outlet outlet = channel_outlet(domain->to_halos, domain->outgoing, first, size);
+        struct pack_positions_args args = {domain->atoms.positions, domain->sent_atoms + first, outlet.count,
+                                           outlet.to};
+        TS_LAUNCH(domain->device, pack_positions, outlet.count, &args);
+        first += outlet.count;
+    }
+    channel_send_outlets(domain->to_halos, domain->outgoing, size);
 }
 
 bool domain_has_positions(struct domain *domain)
@@ -145,10 +150,15 @@ void domain_receive_positions(struct domain *domain)
 
 void domain_send_forces(struct domain *domain)
 {
+    const size_t size = sizeof(struct packed_force);
     domain_fold_forces(domain);
-    struct pack_forces_args args = {domain->atoms, domain->outgoing, domain->roles_here};
-    TS_LAUNCH(domain->device, pack_forces, domain->halo.received_count, &args);
-    channel_send(domain->to_owners, args.packed, sizeof *args.packed);
+    for (int first = 0; first < domain->halo.received_count;) {
+        const struct outlet outlet = channel_outlet(domain->to_owners, domain->outgoing, first, size);
+        struct pack_forces_args args = {domain->atoms, domain->atoms.home_count + first, outlet.to, domain->roles_here};
+        TS_LAUNCH(domain->device, pack_forces, outlet.count, &args);
+        first += outlet.count;
+    }
+    channel_send_outlets(domain->to_owners, domain->outgoing, size);
 }
 
 bool domain_has_forces(struct domain *domain)

@@ -60,6 +60,7 @@ struct __attribute__((aligned(16))) packed_force {
 
 struct pack_forces_args {
     struct atoms atoms;
+    int first_atom;
     struct packed_force *packed;
     const uint8_t *roles_here;
 };

@@ -72,7 +72,7 @@ TS_INLINE int item_ahead(int item, int count)
 TS_INLINE void pack_positions_item(const struct pack_positions_args *a, int item)
 {
     prefetch_to_read(a->positions + a->sent_atoms[item_ahead(item, a->count)]);
-    prefetch_to_write(a->packed + item_ahead(item, a->count));
+
     a->packed[item] = a->positions[a->sent_atoms[item]];
 }
 
@@ -83,6 +83,7 @@ TS_INLINE void unpack_positions_item(const struct unpack_positions_args *a, int 
     const int local = a->atoms.home_count + item, roles = a->roles_here[local];
     const struct point position = a->packed[item];
     const int ahead = item_ahead(local, a->atoms.count);
+    prefetch_to_read(a->packed + (ahead - a->atoms.home_count));
     prefetch_to_write(a->atoms.positions + ahead);
     TS_UNROLL
     for (int m = 0; m < MIRRORS; m++)
@@ -118,10 +119,10 @@ TS_RARE struct packed_force with_wide_sums(const struct atoms *atoms, int local,
 
 TS_INLINE void pack_forces_item(const struct pack_forces_args *a, int item)
 {
-    const int local = a->atoms.home_count + item, roles = a->roles_here[local];
+    const int local = a->first_atom + item, roles = a->roles_here[local];
     const int ahead = item_ahead(local, a->atoms.count);
     prefetch_to_write(force_rows(&a->atoms.forces, 0) + (size_t)4 * ahead);
-    prefetch_to_write(a->packed + (ahead - a->atoms.home_count));
+
     TS_UNROLL
     for (int m = 0; m < MIRRORS; m++)
         prefetch_to_write(force_rows(&a->atoms.mirrors[m].forces, 0) + (size_t)4 * a->atoms.slots[m][ahead]);
@@ -145,6 +146,7 @@ TS_INLINE void unpack_forces_item(const struct unpack_forces_args *a, int item)
 {
     const struct packed_force force = a->packed[item];
     const int atom = a->sent_atoms[item], copy = thread_copy();
+    prefetch_to_read(a->packed + item_ahead(item, a->count));
     prefetch_to_write(force_rows(&a->forces, 0) + (size_t)4 * a->sent_atoms[item_ahead(item, a->count)]);
     if (force.shift == 0 && all_below(force, NARROW_LIMIT)) {
         force_add_narrow(&a->forces, copy, atom, 1, force.x, force.y, force.z);

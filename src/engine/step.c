@@ -99,7 +99,7 @@ static void queue_search(struct engine *engine)
     integrator_assign(engine->integrator);
 }
 
-/* Leaves the streams forked. False if a fault has to be settled first; one rank learns that only later. */
+/* Leaves the streams forked. False if a rank has no room for its atoms. */
 static bool start_step(struct engine *engine, unsigned flags)
 {
     enter(engine, STREAM_MAIN, flags & STEP_SEARCH ? PHASE_SEARCH : PHASE_NONE);
@@ -116,9 +116,10 @@ static bool start_step(struct engine *engine, unsigned flags)
         engine_keep_positions(engine); /* Several ranks stop before each search, and keep them there. */
         return true;
     }
-    join_streams(engine, PHASE_SEARCH);
-    domain_take_census(engine->domain);
-    return !engine_has_fault(engine);
+    /* The halo's stream needs the lists' slots. */
+    join_streams(engine, PHASE_NONE);
+    link_streams(engine, true);
+    return true;
 }
 
 struct step {
@@ -238,8 +239,8 @@ static void exchange_in_order(const struct step *step)
 
 /* How far a CPU rank is in its step. */
 struct agenda {
-    bool has_positions, has_bonded, has_sent, has_spread, has_gathered;
-    int mesh_stages;
+    bool has_positions, has_bonded, has_sent, has_spread;
+    int mesh_messages; /* Still to come. */
 };
 
 /* What no other rank can do for this one, as far as its messages have come. False if there is nothing. */
@@ -253,15 +254,12 @@ static bool do_own_duty(const struct step *step, struct agenda *agenda)
     } else if (!agenda->has_spread) {
         start_mesh(step);
         agenda->has_spread = true;
-    } else if (agenda->mesh_stages > 0 && mesh_can_advance(step->mesh)) {
-        queue_mesh(step, mesh_advance);
-        agenda->mesh_stages--;
+    } else if (agenda->mesh_messages > 0 && mesh_can_advance(step->mesh)) {
+        queue_mesh(step, --agenda->mesh_messages > 0 ? mesh_advance : mesh_finish);
     } else if (agenda->has_positions && !agenda->has_bonded) {
         queue_bonded_and_solvent(step);
         agenda->has_bonded = true;
-    } else if (agenda->mesh_stages == 0 && !agenda->has_gathered) {
-        queue_mesh(step, mesh_finish);
-        agenda->has_gathered = true;
+
     } else {
         return false;
     }
@@ -292,13 +290,13 @@ static void exchange_as_messages_arrive(const struct step *step)
 {
     struct engine *engine = step->engine;
     struct nonbonded *nonbonded = engine->nonbonded;
-    struct agenda agenda = {.mesh_stages = step->mesh ? MESH_STAGES : 0};
+    struct agenda agenda = {.mesh_messages = step->mesh ? MESH_STAGES + 1 : 0};
     queue_halo(step, domain_send_positions);
     aid_open_interior(nonbonded, pair_task_of(step));
     for (;;) {
         if (aid_give(nonbonded, AID_THOSE_BEHIND) || do_own_duty(step, &agenda) || do_own_pairs(step, &agenda))
             continue;
-        if (agenda.has_sent && agenda.has_gathered && domain_has_forces(engine->domain) && aid_collect(nonbonded))
+        if (agenda.has_sent && agenda.mesh_messages == 0 && domain_has_forces(engine->domain) && aid_collect(nonbonded))
             return;
         enter(engine, STREAM_MAIN, PHASE_WAITING);
         if (!aid_give(nonbonded, AID_ANYONE))
@@ -316,30 +314,42 @@ static void queue_forces_among_ranks(const struct step *step)
     queue_applied(step);
 }
 
-static void finish_forces(const struct step *step, bool energies)
+/* Several ranks must all learn of a search's fault before any moves an atom. They ask only once the forces are done,
+   and their unequal searches evened out. One rank learns of it later, and its update does nothing meanwhile. */
+static bool search_was_sound(struct engine *engine)
+{
+    enter(engine, STREAM_MAIN, PHASE_SEARCH);
+    domain_take_census(engine->domain);
+    const bool sound = domain_is_alone(engine->domain) || !engine_has_fault(engine);
+    enter(engine, STREAM_MAIN, PHASE_UPDATE);
+    return sound;
+}
+
+static bool finish_forces(const struct step *step, bool energies)
 {
     struct engine *engine = step->engine;
     enter(engine, STREAM_MAIN, engine->frozen_mesh.mesh ? PHASE_MESH : PHASE_NONE);
     engine_subtract_frozen_mesh(engine, step->wanted);
     join_streams(engine, PHASE_UPDATE);
-    if (step->flags & STEP_SEARCH && domain_is_alone(engine->domain))
-        domain_take_census(engine->domain);
+    if (step->flags & STEP_SEARCH && !search_was_sound(engine))
+        return false;
     domain_fold_forces(engine->domain);
     integrator_pass_site_forces(engine->integrator, step->wanted);
     if (energies || step->flags & CONTROL_NEEDS_TALLIES)
         integrator_observe(engine->integrator, engine_integrator_step(engine, step->flags), energies);
     meter_count_step(&engine->meter);
+    return true;
 }
 
 bool engine_queue_forces(struct engine *engine, unsigned flags, bool energies)
 {
     enum wanted wanted = energies ? WANT_ENERGY : flags & CONTROL_PRESSURE ? WANT_VIRIAL : WANT_FORCES;
     const struct step step = {engine, flags, wanted, flags & STEP_MESH || wanted != WANT_FORCES ? engine->mesh : NULL};
-    bool started = start_step(engine, flags);
-    if (started) {
+    bool sound = start_step(engine, flags);
+    if (sound) {
         (domain_is_alone(engine->domain) ? queue_forces_alone : queue_forces_among_ranks)(&step);
-        finish_forces(&step, energies);
+        sound = finish_forces(&step, energies);
     }
     enter(engine, STREAM_MAIN, PHASE_NONE);
-    return started;
+    return sound;
 }

@@ -109,7 +109,7 @@ void mesh_follow_layout(struct mesh *mesh)
         mesh->brick.axis[axis] = (struct brick_axis){
             (uint32_t)ceil(brick.origin[axis] * spacing),
             size == mesh->influence.size[axis] ? UINT32_MAX : (uint32_t)(first_points * spacing) - 2,
-            llround(TURN * mesh->influence.size[axis] / size)};
+            llround(TURN * mesh->influence.size[axis] / size), size};
     }
     allocate_grid(mesh);
 }
@@ -118,6 +118,8 @@ static void create_brick(struct mesh *mesh)
 {
     const struct atoms *atoms = &mesh->domain->atoms;
     mesh->brick.in_brick = TS_DEVICE_NEW(mesh->domain->device, struct point, atoms->capacity);
+    mesh->brick.order = mesh->grid.order;
+    mesh->brick.footprint = slabs_footprint(mesh->slabs);
     mesh->brick.coarse = atoms->coarse;
     mesh->brick.status = atoms->status;
     mesh_follow_layout(mesh);
@@ -191,8 +193,10 @@ void mesh_start(struct mesh *mesh, bool cell_changed, enum wanted wanted)
     mesh->influence.refresh = cell_changed;
     mesh->influence.wanted = wanted;
     mesh->brick.positions = mesh->charged_points;
-    if (mesh->slabs)
+    if (mesh->slabs) {
+        device_zero(device, mesh->brick.footprint, sizeof *mesh->brick.footprint);
         TS_LAUNCH(device, enter_brick, count, &mesh->brick);
+    }
     TS_LAUNCH(device, spread_charges, count,
               &((struct spread_charges_args){mesh->grid, points_on_grid(mesh), mesh->charges}));
     if (mesh->slabs)

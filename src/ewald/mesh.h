@@ -26,5 +26,5 @@ void mesh_start(struct mesh *mesh, bool cell_changed, enum wanted wanted);
 void mesh_advance(struct mesh *mesh);
 void mesh_finish(struct mesh *mesh);
 
-/* CPU only: whether advancing would not have to wait. */
+/* CPU only: whether advancing, or after the last stage finishing, would not have to wait. */
 bool mesh_can_advance(const struct mesh *mesh);

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "domdec/domain.h"
+#include "ewald/ewald_plan.h"
 #include "ewald/influence.h"
 
 /* A part of a periodic array of 32-bit words. */
@@ -23,7 +24,16 @@ struct span slabs_own_lines(const struct slabs *slabs);
 /* At the start, and after domain_follow_layout. Returns the rank's brick, and where its potential will be. */
 struct brick slabs_follow_layout(struct slabs *slabs, const float **potential);
 
-/* Starts with the brick's charges, and will clear them. Each call of slabs_advance waits for one message and sends the
+/* The planes and rows of its brick that a rank's atoms touch in this step. The margin is wide and most of it is empty,
+   so only these are moved. All zeros is none. */
+struct footprint {
+    int32_t first_from_end[2], end[2]; /* The first is counted back from MOST_GRID_SIZE. */
+};
+
+/* In device memory. enter_brick fills it. */
+struct footprint *slabs_footprint(const struct slabs *slabs);
+
+/* Starts with the brick's charges, and clears them. Each call of slabs_advance waits for one message and sends the
    next; it returns false once the potential has arrived. */
 void slabs_start(struct slabs *slabs, int32_t *charges, const struct influence *influence);
 bool slabs_advance(struct slabs *slabs);
@@ -31,13 +41,16 @@ bool slabs_advance(struct slabs *slabs);
 /* CPU only, and not collective. */
 bool slabs_can_advance(const struct slabs *slabs);
 
-/* A brick that lies packed in a message, from word `first` on. */
+/* A brick that lies packed in a message. */
 struct packed_brick {
     struct brick brick;
-    int first;
+    int32_t *words;
+    const struct footprint *footprint; /* NULL for all of it. */
+    int first_plane;                   /* As the footprint counts. */
 };
 
-enum brick_move { BRICKS_PACK, BRICKS_UNPACK, BRICKS_ADD };
+/* The last one packs and clears, and puts the footprint in front of each message. */
+enum brick_move { BRICKS_PACK, BRICKS_UNPACK, BRICKS_ADD, BRICKS_SEND_OFF };
 
 /* Items in a row: a warp, or one thread's loop. */
 TS_INLINE int items_per_row(bool on_gpu)
@@ -48,7 +61,7 @@ TS_INLINE int items_per_row(bool on_gpu)
 /* Runs on the rows of the array. */
 struct move_bricks_args {
     enum brick_move move;
-    int32_t *array, *message;
+    int32_t *array;
     int size[3];
     const struct packed_brick *bricks;
     int brick_count;
@@ -59,10 +72,13 @@ TS_DECLARE_KERNEL(move_bricks)
 struct brick_axis {
     uint32_t start, furthest; /* In units of the cell; the second is from the first. */
     uint64_t stretch;         /* In 2^-32. */
+    int size;
 };
 
 struct enter_brick_args {
     struct brick_axis axis[3];
+    int order;
+    struct footprint *footprint;
     const struct point *positions;
     struct point *in_brick;
     const struct coarse_point *coarse;

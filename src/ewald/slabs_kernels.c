@@ -1,5 +1,7 @@
 #include "ewald/slabs.h"
 
+#include "ewald/spread.h"
+
 TS_INLINE void move_run(enum brick_move move, int32_t *__restrict__ array, int32_t *__restrict__ message, int start,
                         int count)
 {
@@ -10,14 +12,22 @@ TS_INLINE void move_run(enum brick_move move, int32_t *__restrict__ array, int32
     else if (move == BRICKS_UNPACK)
         for (int at = start; at < count; at += stride)
             array[at] = message[at];
-    else
+    else if (move == BRICKS_ADD)
         for (int at = start; at < count; at += stride)
             shared_add_int32(&array[at], message[at]);
+    else
+        for (int at = start; at < count; at += stride)
+            message[at] = array[at], array[at] = 0;
 }
 
 TS_INLINE int past_origin(int index, int origin, int size)
 {
     return index - origin + (index < origin ? size : 0);
+}
+
+TS_INLINE bool footprint_covers(const struct footprint *footprint, int axis, int index)
+{
+    return !footprint || (index >= MOST_GRID_SIZE - footprint->first_from_end[axis] && index < footprint->end[axis]);
 }
 
 TS_INLINE void move_bricks_item(const struct move_bricks_args *a, int item)
@@ -28,9 +38,17 @@ TS_INLINE void move_bricks_item(const struct move_bricks_args *a, int item)
     for (const struct packed_brick *packed = a->bricks; packed < a->bricks + a->brick_count; packed++) {
         const struct brick brick = packed->brick;
         int i = x - brick.origin[0], j = past_origin(y, brick.origin[1], a->size[1]);
-        if (i < 0 || i >= brick.size[0] || j >= brick.size[1])
+        if (item == 0 && a->move == BRICKS_SEND_OFF)
+            ((struct footprint *)packed->words)[-1] = *packed->footprint;
+        if (i < 0 || i >= brick.size[0] || j >= brick.size[1] ||
+            !footprint_covers(packed->footprint, 0, packed->first_plane + i) ||
+            !footprint_covers(packed->footprint, 1, j))
             continue;
-        int32_t *message = a->message + packed->first + ((size_t)i * brick.size[1] + j) * brick.size[2];
+        int32_t *message = packed->words + ((size_t)i * brick.size[1] + j) * brick.size[2];
+        /* Another core has written it. */
+        for (int at = 0; !TS_ON_GPU && (a->move == BRICKS_ADD || a->move == BRICKS_UNPACK) && at < brick.size[2];
+             at += 16)
+            prefetch_to_read(message + (a->move == BRICKS_ADD ? 3 : 1) * brick.size[2] + at);
         int before_wrap = int_min(brick.size[2], a->size[2] - brick.origin[2]);
         move_run(a->move, array + brick.origin[2], message, start, before_wrap);
         move_run(a->move, array, message + before_wrap, start, brick.size[2] - before_wrap);
@@ -38,6 +56,20 @@ TS_INLINE void move_bricks_item(const struct move_bricks_args *a, int item)
 }
 
 TS_KERNEL(move_bricks)
+
+TS_INLINE void raise_to(int32_t *word, int32_t value)
+{
+    if (*word < value)
+        atomic_max_int32(word, value);
+}
+
+/* A window that wraps around covers the whole axis. */
+TS_INLINE void widen_footprint(const struct enter_brick_args *a, int axis, int32_t fraction)
+{
+    const int first = grid_place_of(fraction, a->axis[axis].size).point, end = first + a->order;
+    raise_to(&a->footprint->first_from_end[axis], MOST_GRID_SIZE - (end > a->axis[axis].size ? 0 : first));
+    raise_to(&a->footprint->end[axis], end);
+}
 
 TS_INLINE void enter_brick_item(const struct enter_brick_args *a, int atom)
 {
@@ -52,6 +84,8 @@ TS_INLINE void enter_brick_item(const struct enter_brick_args *a, int atom)
         }
         fraction[k] = (int32_t)(along * a->axis[k].stretch >> 32);
     }
+    widen_footprint(a, 0, fraction[0]);
+    widen_footprint(a, 1, fraction[1]);
     const struct point in_brick = {fraction[0], fraction[1], fraction[2], position.charge};
     a->in_brick[atom] = in_brick;
 }
