@@ -6,6 +6,7 @@
 enum { LANES = 1 };
 typedef float lane;
 typedef int32_t ilane;
+typedef uint32_t ulane;
 typedef bool lane_mask;
 
 struct __attribute__((aligned(16))) lane_row {
@@ -145,6 +146,11 @@ TS_INLINE lane lane_from_bits(ilane a)
 TS_INLINE ilane lane_as_bits(lane a)
 {
     return bits_from_float(a);
+}
+
+TS_INLINE ulane ulane_mul_high(ulane a, uint32_t b)
+{
+    return (uint32_t)((uint64_t)a * b >> 32);
 }
 
 /* first, first + 1, ..., with the lanes from `live` on repeating the last live one. */

@@ -193,6 +193,7 @@ void mesh_start(struct mesh *mesh, bool cell_changed, enum wanted wanted)
     mesh->influence.refresh = cell_changed;
     mesh->influence.wanted = wanted;
     mesh->brick.positions = mesh->charged_points;
+    mesh->brick.count = count;
     if (mesh->slabs) {
         device_zero(device, mesh->brick.footprint, sizeof *mesh->brick.footprint);
         TS_LAUNCH(device, enter_brick, count, &mesh->brick);

@@ -77,7 +77,7 @@ struct brick_axis {
 
 struct enter_brick_args {
     struct brick_axis axis[3];
-    int order;
+    int order, count;
     struct footprint *footprint;
     const struct point *positions;
     struct point *in_brick;

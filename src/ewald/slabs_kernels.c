@@ -1,7 +1,5 @@
 #include "ewald/slabs.h"
 
-#include "ewald/spread.h"
-
 TS_INLINE void move_run(enum brick_move move, int32_t *__restrict__ array, int32_t *__restrict__ message, int start,
                         int count)
 {
@@ -56,38 +54,3 @@ TS_INLINE void move_bricks_item(const struct move_bricks_args *a, int item)
 }
 
 TS_KERNEL(move_bricks)
-
-TS_INLINE void raise_to(int32_t *word, int32_t value)
-{
-    if (*word < value)
-        atomic_max_int32(word, value);
-}
-
-/* A window that wraps around covers the whole axis. */
-TS_INLINE void widen_footprint(const struct enter_brick_args *a, int axis, int32_t fraction)
-{
-    const int first = grid_place_of(fraction, a->axis[axis].size).point, end = first + a->order;
-    raise_to(&a->footprint->first_from_end[axis], MOST_GRID_SIZE - (end > a->axis[axis].size ? 0 : first));
-    raise_to(&a->footprint->end[axis], end);
-}
-
-TS_INLINE void enter_brick_item(const struct enter_brick_args *a, int atom)
-{
-    const struct point position = a->positions[atom];
-    int32_t fraction[3];
-    TS_UNROLL
-    for (int k = 0; k < 3; k++) {
-        uint32_t along = (uint32_t)point_at(position, k) - a->axis[k].start;
-        if (along > a->axis[k].furthest) {
-            status_raise(a->status, FAULT_STRAY, a->coarse[atom].global, 0);
-            along = 0;
-        }
-        fraction[k] = (int32_t)(along * a->axis[k].stretch >> 32);
-    }
-    widen_footprint(a, 0, fraction[0]);
-    widen_footprint(a, 1, fraction[1]);
-    const struct point in_brick = {fraction[0], fraction[1], fraction[2], position.charge};
-    a->in_brick[atom] = in_brick;
-}
-
-TS_KERNEL(enter_brick)
