@@ -2,33 +2,110 @@
 """Measures the parallel efficiency of CPU ranks, with one thread on each core.
 
 The ranks are compared with one core alone, and with as many independent runs at once. The second takes out what the
-cores lose by sharing caches, memory and clock.
+cores lose by sharing caches, memory and clock. A shared machine's speed changes by the second, so the three contenders
+take short turns, and each is stopped while another runs.
 """
 
 import argparse
+import math
 import os
+import signal
 import statistics
+import subprocess
 import sys
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
+import threading
+import time
+from contextlib import ExitStack
 from pathlib import Path
 
-from bench_dynamics import ENSEMBLES, SETTINGS, positive, time_command
+from bench_dynamics import ENSEMBLES, SETTINGS, positive
 
 LIST_STEPS = 50  # From one pair search to the next, at 2 fs.
+TURN_SECONDS = 0.4
 
 
-def seconds_per_step(launcher: list[str], tessera: str, settings: Path, lists_before: int, lists: int) -> float:
-    with tempfile.TemporaryDirectory() as folder:
-        deck = Path(folder) / "timed.namd"
+class Run:
+    """An endless run in a session of its own. Its clock stands while it is stopped; timing starts at `first_step`."""
+
+    def __init__(self, command: list[str], settings: Path, first_step: int, stack: ExitStack) -> None:
+        deck = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "timed.namd"
         deck.write_text(
-            f"cd {{{settings.parent}}}\nsource {{{settings}}}\noutputName {{{folder}/out}}\n"
-            f"outputEnergies {LIST_STEPS}\nrun {lists_before * LIST_STEPS}\n"
-            f"outputEnergies {(lists_before + lists) * LIST_STEPS}\nrun {lists * LIST_STEPS}\n"
+            f"cd {{{settings.parent}}}\nsource {{{settings}}}\noutputName {{{deck.parent}/out}}\n"
+            f"outputEnergies 1000000\noutputTiming {math.gcd(first_step, LIST_STEPS)}\nrun 1000000\n"
         )
-        timing = time_command([*launcher, tessera, "run", str(deck), "--device", "cpu", "--threads", "1"])
-    (first, start), (last, end) = timing.arrivals[0], timing.arrivals[-1]
-    return (end - start) / (last - first)
+        self.first_step = first_step
+        self.marks: list[float] = []  # A whole list apart.
+        self.members: list[int] = []
+        self.clock: tuple[float, float | None] = (0, time.perf_counter())  # Seconds so far, and since when it runs.
+        self.process = subprocess.Popen(
+            [*command, "run", str(deck), "--device", "cpu", "--threads", "1"],
+            stdout=subprocess.PIPE,
+            text=True,
+            start_new_session=True,
+        )
+        stack.callback(self.end)
+        threading.Thread(target=self.read, daemon=True).start()
+
+    def read(self) -> None:
+        for line in self.process.stdout or ():
+            if line.split()[:2] == ["TIMING:", str(self.first_step + len(self.marks) * LIST_STEPS)]:
+                self.marks.append(self.seconds())
+
+    def seconds(self) -> float:
+        so_far, since = self.clock
+        return so_far if since is None else so_far + time.perf_counter() - since
+
+    def has_timed(self, lists: int) -> bool:
+        if self.process.poll() is not None:
+            sys.exit(f"a run ended with status {self.process.returncode}")
+        return len(self.marks) > lists
+
+    def find_members(self) -> list[int]:
+        found = subprocess.run(["pgrep", "--session", str(self.process.pid)], stdout=subprocess.PIPE, check=False)
+        pids = [int(pid) for pid in found.stdout.split()]
+        return [pid for pid in pids if pid != self.process.pid] or pids  # A launcher does no work.
+
+    def send(self, number: signal.Signals) -> None:
+        self.members = self.members or self.find_members()
+        for pid in self.members:
+            os.kill(pid, number)
+
+    def stop(self) -> None:
+        self.send(signal.SIGSTOP)
+        self.clock = (self.seconds(), None)
+
+    def resume(self) -> None:
+        self.clock = (self.seconds(), time.perf_counter())
+        self.send(signal.SIGCONT)
+
+    def end(self) -> None:
+        subprocess.run(["pkill", "-KILL", "--session", str(self.process.pid)], check=False)
+        self.process.wait()
+
+    def seconds_per_step(self) -> float:
+        return (self.marks[-1] - self.marks[0]) / ((len(self.marks) - 1) * LIST_STEPS)
+
+
+def hold_at_first_step(runs: list[Run]) -> None:
+    waiting = list(runs)
+    while waiting:
+        time.sleep(0.01)
+        for run in [run for run in waiting if run.has_timed(0)]:
+            run.stop()
+            waiting.remove(run)
+
+
+def take_turns(contenders: list[list[Run]], lists: int) -> list[float]:
+    """Returns each contender's mean seconds a step."""
+    while not all(run.has_timed(lists) for runs in contenders for run in runs):
+        for runs in contenders:
+            for run in runs:
+                run.resume()
+            time.sleep(TURN_SECONDS)
+            for run in runs:
+                run.stop()
+    return [statistics.mean(run.seconds_per_step() for run in runs) for runs in contenders]
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -45,20 +122,19 @@ def main() -> None:
     ranks, cores = arguments.ranks, sorted(os.sched_getaffinity(0))[: arguments.ranks]
     if len(cores) < ranks:
         sys.exit(f"{ranks} ranks need as many cores, and there are {len(cores)}")
-    with tempfile.TemporaryDirectory() as folder:
-        settings = (arguments.settings or Path(folder) / "dhfr.namd").resolve()
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        settings = (arguments.settings or folder / "dhfr.namd").resolve()
         if not arguments.settings:
             settings.write_text(f"{SETTINGS}{ENSEMBLES['nvt']}replicate 2 2 1\n")
-
-        def on_core(core: int) -> float:
-            return seconds_per_step(["taskset", "-c", str(core)], arguments.tessera, settings, 0, arguments.lists)
-
-        alone = on_core(cores[0])
-        with ThreadPoolExecutor(ranks) as pool:
-            at_once = statistics.mean(pool.map(on_core, cores))
-        # The cuts between ranks settle within three searches.
+        one = [Run([arguments.tessera], settings, 2, stack)]
+        many = [Run(["taskset", "-c", str(core), arguments.tessera], settings, 2, stack) for core in cores]
+        hold_at_first_step(one + many)
+        # The cuts between ranks have moved most of their way after two searches.
         launcher = ["mpirun", "--use-hwthread-cpus", "-n", str(ranks)]
-        together = seconds_per_step(launcher, arguments.tessera, settings, 3, 4 * arguments.lists)
+        team = [Run([*launcher, arguments.tessera], settings, 2 * LIST_STEPS, stack)]
+        hold_at_first_step(team)
+        alone, at_once, together = take_turns([one, many, team], arguments.lists)
     print(f"{ranks} ranks: {together * 1e6:.0f} us/step")
     for name, seconds in (("one core alone", alone), (f"{ranks} runs at once", at_once)):
         print(f"{name}: {seconds * 1e6:.0f} us/step, efficiency {seconds / together / ranks:.1%}")

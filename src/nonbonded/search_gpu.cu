@@ -155,15 +155,23 @@ void search_pairs_gpu(struct device *device, int count, const search_pairs_args 
                      *args);
 }
 
+static __device__ __forceinline__ void store_inner(const pair_list &list, int cluster, int32_t *slots, int index,
+                                                   int slot)
+{
+    slots[index] = slot;
+    if (index < LIST_BLOCK)
+        list.first_blocks[(size_t)cluster * LIST_BLOCK + index] = slot;
+}
+
 /* Appends the entries that stay to the inner list, which has `kept` so far; returns how many it then has. */
 static __device__ __forceinline__ int prune_entries(const prune_pairs_args &a, const cluster_frame &frame,
                                                     const cluster_atom *own, int cluster, bool special, int count,
-                                                    int kept)
+                                                    int32_t *kept_slots, int kept)
 {
     const pair_list &list = a.list;
     const size_t marks_at = (size_t)cluster * list.special_capacity;
     const int32_t *slots = list.outer.slots + (size_t)cluster * list.capacity + (special ? 0 : list.special_capacity);
-    int32_t *kept_slots = inner_slots_of(&list, cluster);
+
     const int lane = threadIdx.x % WARP;
     int slot = slots[lane], next_slot = slots[lane + WARP];
     lane_rows position = lane_load_rows(list.mirror.positions, slot);
@@ -174,7 +182,7 @@ static __device__ __forceinline__ int prune_entries(const prune_pairs_args &a, c
         bool keep = prune_keeps(&a, &frame, own, position, special, mark) && at < count;
         unsigned keeping = __ballot_sync(WHOLE_WARP, keep);
         if (keep) {
-            kept_slots[kept + lanes_before(keeping)] = slot;
+            store_inner(list, cluster, kept_slots, kept + lanes_before(keeping), slot);
             if (special)
                 list.inner.marks[marks_at + kept + lanes_before(keeping)] = mark;
         }
@@ -193,18 +201,17 @@ static __global__ void __launch_bounds__(WARPS *WARP)
     if (item >= count || !cluster_is_in(&a.list, cluster, a.zone))
         return;
     const entry_counts outer = a.list.outer.counts[cluster];
+    int32_t *kept_slots = inner_slots_of(&a.list, cluster);
     const cluster_frame frame = cluster_frame_of(&a.list, cluster);
     if (lane < CLUSTER)
         cluster_load(&a.list, &frame, cluster, lane, true, 0, own[warp]);
     __syncwarp();
-    int special = prune_entries(a, frame, own[warp], cluster, true, outer.special, 0);
-    int total = prune_entries(a, frame, own[warp], cluster, false, outer.plain, special);
+    int special = prune_entries(a, frame, own[warp], cluster, true, outer.special, kept_slots, 0);
+    int total = prune_entries(a, frame, own[warp], cluster, false, outer.plain, kept_slots, special);
     if (special + lane < round_up(special, LIST_BLOCK))
         a.list.inner.marks[(size_t)cluster * a.list.special_capacity + special + lane] = 0;
     if (total + lane < round_up(total, LIST_BLOCK))
-        inner_slots_of(&a.list, cluster)[total + lane] = SPARE_SLOT;
-    __syncwarp();
-    a.list.first_blocks[(size_t)cluster * LIST_BLOCK + lane] = inner_slots_of(&a.list, cluster)[lane];
+        store_inner(a.list, cluster, kept_slots, total + lane, SPARE_SLOT);
     if (lane == 0) {
         entry_counts inner = {special, total - special};
         a.list.inner.counts[cluster] = inner;
