@@ -56,11 +56,13 @@ static const struct wave_cubic *upload_transform(struct device *device, const st
     return device_duplicate(device, cubics, WAVE_INTERVALS + 1, sizeof *cubics);
 }
 
-/* Room for the brick of a block whose atoms straddle two columns of the domain's order, and have drifted. */
+/* Room for the brick of a block whose atoms straddle two columns of the domain's order, and have drifted. A block that
+   needs more takes 15 us on an H100. A large system hides that; a small one has shared memory to spare. */
 static int tile_points(const struct domain *domain, const struct ewald_plan *plan)
 {
     const int most = 11 * 1024;
-    double points = 1;
+    const bool has_idle_multiprocessors = domain->atoms.home_count < 256 * domain->device->multiprocessors;
+    double points = has_idle_multiprocessors ? 2.5 : 1;
     for (int axis = 0; axis < 3; axis++) {
         double turns = (axis == 1 ? 2.0 : 1.0) / domain->sort.grid.axis[int_min(axis, 1)].per_turn;
         double length = turns * dvec3_length(domain->plan.survey.cell.edge[int_min(axis, 1)]) + 2;
