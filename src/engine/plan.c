@@ -6,13 +6,13 @@
 
 #include <stdlib.h>
 
-/* Times are in ns, fitted to kernel timings on an H100 and on one Zen core with AVX2. */
+/* Times are in ns, fitted to timings on an H100 and on one Zen core with AVX2. Pairs bear their pruning and search. */
 struct device_costs {
     double per_pair_instruction, per_list, per_member, per_weight, per_grid_point, per_point_sent;
     double prune_period, search_period; /* fs */
     double shortest_cutoff;             /* Å, of Coulomb pairs */
 };
-static const struct device_costs gpu_costs = {3.5e-5, 4000, 0.25, 1.6e-3, 0.04, 0.05, 20, 100, 7};
+static const struct device_costs gpu_costs = {5.5e-5, 4000, 0.25, 1.6e-3, 0.04, 0.05, 20, 100, 7};
 static const struct device_costs cpu_costs = {0.028, 0, 20, 0.15, 5, 5, 20, 100, 5.5};
 
 /* A plan serves cells from this much smaller to this much larger than its own, along each edge. */

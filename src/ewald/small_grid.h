@@ -12,11 +12,12 @@ struct small_grid_args {
 
 enum { LONGEST_SMALL_GRID = 96 };
 
-/* The work grows with the fourth power of the size; on an H100, cuFFT wins from about 56 x 56 x 48. */
+/* The work grows with the fourth power of the size. At 56 x 56 x 40 it costs a step on an H100 13 us more than cuFFT.
+ */
 static inline bool small_grid_suits(const int size[3])
 {
     return int_max(size[0], int_max(size[1], size[2])) <= LONGEST_SMALL_GRID &&
-           (double)size[0] * size[1] * size[2] * (size[0] + size[1] + size[2]) <= 2e7;
+           (double)size[0] * size[1] * size[2] * (size[0] + size[1] + size[2]) <= 5e6;
 }
 
 TS_BEGIN_C
