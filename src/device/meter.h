@@ -5,7 +5,17 @@
 
 TS_BEGIN_C
 
-enum phase { PHASE_SEARCH, PHASE_PAIRS, PHASE_BONDED, PHASE_MESH, PHASE_HALO, PHASE_UPDATE, PHASE_WAITING, PHASE_NONE };
+enum phase {
+    PHASE_SEARCH,
+    PHASE_PAIRS,
+    PHASE_AID,
+    PHASE_BONDED,
+    PHASE_MESH,
+    PHASE_HALO,
+    PHASE_UPDATE,
+    PHASE_WAITING,
+    PHASE_NONE
+};
 
 struct meter_totals {
     double seconds[PHASE_NONE], timed_steps;

@@ -5,6 +5,7 @@
 #include "domdec/channel.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 
 /* Ranks form teams of neighbours, which on a large node are likely to share a socket. */
 enum { MOST_ARRAYS = 40, TEAM = 16 };
@@ -117,6 +118,17 @@ void commons_publish(struct commons *commons, void *entrance)
         follow_mate(commons->device, &commons->mates[mate], &all[commons->mates[mate].member]);
     free(all);
     comm_wait_for_node(commons->comm);
+}
+
+void commons_release_pages(const struct commons *commons)
+{
+    const int64_t large = 16 << 20;
+    for (int mate = 0; mate < commons->mate_count; mate++)
+        for (int k = 0; k < MOST_ARRAYS; k++) {
+            const int64_t bytes = commons->mates[mate].holdings.arrays[k].handle.bytes;
+            if (commons->mates[mate].views[k] && bytes >= large)
+                madvise(commons->mates[mate].views[k], bytes, MADV_DONTNEED);
+        }
 }
 
 int commons_mate_count(const struct commons *commons)

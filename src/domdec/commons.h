@@ -19,6 +19,10 @@ void commons_free(struct commons *commons, void *array);
 /* Collective, after any rank has allocated. `entrance` is the array from which mates find the others. */
 void commons_publish(struct commons *commons, void *entrance);
 
+/* A mate's pages count towards this process's memory once it has touched them, and a scheduler may end a job for that.
+   This lets go of those of large arrays; they come back when they are next used. */
+void commons_release_pages(const struct commons *commons);
+
 int commons_mate_count(const struct commons *commons);
 
 /* NULL if the mate cannot be reached. */

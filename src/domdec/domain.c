@@ -310,6 +310,7 @@ static bool migrate(struct domain *domain, int *home_count)
 bool domain_repartition(struct domain *domain)
 {
     int home_count = domain->atoms.home_count;
+    commons_release_pages(domain->commons);
     device_zero(domain->device, &domain->atoms.status->wide_used, sizeof(int32_t));
     if (domain_is_alone(domain))
         stage_all(domain);

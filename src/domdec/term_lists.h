@@ -80,23 +80,8 @@ TS_INLINE lane term_parameter(const struct term_batch *batch, int word)
     return lane_from_bits(batch->word[word]);
 }
 
-/* TS_LANE_KERNEL for terms; `ranges` is their member of the arguments. Kinds differ in cost, so a CPU thread takes
-   its share of each. */
-#ifdef __CUDACC__
-#define TS_TERM_KERNEL(name, ranges) TS_LANE_KERNEL(name)
-#else
-#define TS_TERM_KERNEL(name, ranges) \
-    TS_CPU_JOB(TS_SIMD_NAME(name##_cpu), name) \
-    { \
-        for (int kind = 0; kind < TERM_KINDS; kind++) { \
-            int first = args.ranges.first[kind], end = kind + 1 < TERM_KINDS ? args.ranges.first[kind + 1] : count; \
-            const struct stretch batches = worker_share(worker, divide_up(end - first, LANES)); \
-            for (int batch = batches.first; batch < batches.end; batch++) \
-                name##_item(&args, first + batch * LANES); \
-        } \
-    } \
-    TS_SIMD_DISPATCH(name)
-#endif
+/* TS_LANE_KERNEL for terms; `ranges` is their member of the arguments. */
+#define TS_TERM_KERNEL(name, ranges) TS_RANGES_KERNEL(name, ranges.first, TERM_KINDS)
 
 /* Each CPU thread has its own cursors, a cache line apart. */
 enum { CURSOR_STRIDE = 16 };

@@ -3,6 +3,7 @@
 
 static const char *const phase_names[PHASE_NONE] = {[PHASE_SEARCH] = "Search, migration",
                                                     [PHASE_PAIRS] = "Pairs",
+                                                    [PHASE_AID] = "Pairs for others",
                                                     [PHASE_BONDED] = "Bonded, applied",
                                                     [PHASE_MESH] = "Mesh",
                                                     [PHASE_HALO] = "Halo",

@@ -11,11 +11,11 @@ bool engine_accepts_frozen(const struct engine *engine, struct error *error)
     struct topology split = fixed_types_make(&engine->system.topology, engine_frozen_atoms(engine));
     int types = split.lj_type_count;
     fixed_types_clear(&split);
-    return types <= MOST_LJ_TYPES ||
+    return types <= MOST_KERNEL_LJ_TYPES ||
            error_set(error,
                      "fixed atoms need Lennard-Jones types of their own, which makes %d, and tessera takes at most %d; "
                      "set `fixedAtomsForces on`",
-                     types, MOST_LJ_TYPES);
+                     types, MOST_KERNEL_LJ_TYPES);
 }
 
 void engine_create_frozen_mesh(struct engine *engine, const struct split *split, double factor)

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "model/elements.h"
+#include "model/water.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -49,30 +50,11 @@ static bool has_mass(const struct topology *topology, const int atoms[2])
     return topology->atoms[atoms[0]].mass > 0 && topology->atoms[atoms[1]].mass > 0;
 }
 
-/* Flags the atoms of each oxygen that is bonded to two hydrogens and to nothing else with mass. */
-static bool *find_waters(const struct topology *topology)
-{
-    enum { NOT_HYDROGEN = 100 };
-    int *neighbours = TS_NEW(int, topology->atom_count);
-    bool *water = TS_NEW(bool, topology->atom_count);
-    for (int pass = 0; pass < 2; pass++)
-        for (int end = 0; end < 2 * topology->bond_count; end++) {
-            const int *atoms = topology->bonds[end / 2].atoms;
-            int atom = atoms[end % 2], other = atoms[1 - end % 2];
-            if (pass == 0 && has_mass(topology, atoms))
-                neighbours[atom] += atom_is_hydrogen(&topology->atoms[other]) ? 1 : NOT_HYDROGEN;
-            if (pass == 1 && topology->atoms[atom].element == OXYGEN && neighbours[atom] == 2)
-                water[atom] = water[other] = true;
-        }
-    free(neighbours);
-    return water;
-}
-
 /* Water is held by its H-H bond if that has a stiffness, and else by its angle. */
 static void hold_rigid_bonds(struct finder *finder, enum rigid_bonds rigid, struct groups *groups)
 {
     const struct topology *topology = finder->topology;
-    bool *water = find_waters(topology);
+    bool *water = water_find_atoms(topology);
     for (int i = 0; i < topology->bond_count; i++) {
         const struct bond *bond = &topology->bonds[i];
         int hydrogens =

@@ -164,7 +164,7 @@ static void compute_as_guest(struct nonbonded *nonbonded, int mate, int seat, st
 {
     const struct commons *commons = nonbonded->domain->commons;
     struct desk *desk = commons_entrance(commons, mate);
-    const enum phase interrupted = meter_enter(nonbonded->domain->meter, PHASE_PAIRS);
+    const enum phase interrupted = meter_enter(nonbonded->domain->meter, PHASE_AID);
     for (int index = 0; index < nonbonded->set_count; index++) {
         struct pair_forces_args args = nonbonded->sets[index].forces;
         struct pair_list *list = &args.list;
@@ -178,7 +178,7 @@ static void compute_as_guest(struct nonbonded *nonbonded, int mate, int seat, st
         nonbonded_run_piece(nonbonded, &nonbonded->sets[index], args, piece, desk->task);
     }
     __atomic_store_n(&desk->visited, true, __ATOMIC_RELAXED);
-    nonbonded->pieces_for_others++;
+
     meter_enter(nonbonded->domain->meter, interrupted);
 }
 
@@ -200,9 +200,4 @@ bool aid_give(struct nonbonded *nonbonded, enum aid_whom whom)
         return claimed;
     }
     return false;
-}
-
-int64_t aid_given(const struct nonbonded *nonbonded)
-{
-    return nonbonded->pieces_for_others;
 }

@@ -19,6 +19,3 @@ bool aid_collect(struct nonbonded *nonbonded);
 /* Computes a piece for a mate, if one has any to give. Those behind are still in an earlier step. */
 enum aid_whom { AID_THOSE_BEHIND, AID_ANYONE };
 bool aid_give(struct nonbonded *nonbonded, enum aid_whom whom);
-
-/* How many pieces this rank has computed for others. */
-int64_t aid_given(const struct nonbonded *nonbonded);

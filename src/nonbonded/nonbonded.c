@@ -16,9 +16,9 @@ bool atom_has_lj(const struct topology *topology, int atom)
 
 bool nonbonded_accepts(const struct topology *topology, struct error *error)
 {
-    if (topology->lj_type_count > MOST_LJ_TYPES)
+    if (topology->lj_type_count > MOST_KERNEL_LJ_TYPES)
         return error_set(error, "the system has %d different Lennard-Jones types, and tessera takes at most %d",
-                         topology->lj_type_count, MOST_LJ_TYPES);
+                         topology->lj_type_count, MOST_KERNEL_LJ_TYPES);
     int *partners = TS_NEW(int, topology->atom_count), crowded = -1;
     for (int end = 0; end < 2 * topology->exclusion_count; end++) {
         int atom = topology->exclusions[end / 2].atoms[end % 2];

@@ -23,7 +23,7 @@ struct nonbonded_plan {
     double wander;
 };
 
-enum { MOST_LJ_TYPES = 512, MOST_EXCLUSIONS_OF_ATOM = 256 };
+enum { MOST_KERNEL_LJ_TYPES = 512, MOST_EXCLUSIONS_OF_ATOM = 256 };
 
 struct nonbonded;
 

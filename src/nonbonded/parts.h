@@ -11,7 +11,8 @@
     EACH_ENTRY_ARRAY(X) \
     X(outer.counts) \
     X(inner.counts) \
-    X(inner_blocks) X(inner_starts) X(young_counts) X(spans) X(clusters) X(types) X(global) X(mirror.positions) \
+    X(inner_blocks) \
+    X(inner_starts) X(young_counts) X(spans) X(clusters) X(types) X(global) X(mirror.positions) \
         X(mirror.forces.narrow) X(mirror.forces.wide)
 
 /* One list and all that it takes to build and use it. */
@@ -36,7 +37,6 @@ struct nonbonded {
     float wander;
     struct pair_set sets[MIRRORS];
     struct desk *desk;
-    int64_t pieces_for_others;
 };
 
 /* nonbonded.c. `args` are those of the set, or like them with another rank's list. */

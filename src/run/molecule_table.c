@@ -1,7 +1,7 @@
 #include "run/molecule_table.h"
 
 #include "base/memory.h"
-#include "model/elements.h"
+#include "model/water.h"
 
 #include <stdlib.h>
 
@@ -11,22 +11,10 @@ void molecule_table_build(struct molecule_table *table, const struct topology *t
     table->count = topology_molecules(topology, table->of_atom);
     table->is_water = TS_NEW(bool, table->count);
 
-    struct formula {
-        int hydrogens, oxygens, others;
-    } *formulas = TS_NEW(struct formula, table->count);
-    for (int i = 0; i < topology->atom_count; i++) {
-        const struct atom *atom = &topology->atoms[i];
-        struct formula *formula = &formulas[table->of_atom[i]];
-        if (atom->element == HYDROGEN)
-            formula->hydrogens++;
-        else if (atom->element == OXYGEN)
-            formula->oxygens++;
-        else if (atom->mass > 0)
-            formula->others++;
-    }
-    for (int i = 0; i < table->count; i++)
-        table->is_water[i] = formulas[i].hydrogens == 2 && formulas[i].oxygens == 1 && formulas[i].others == 0;
-    free(formulas);
+    bool *water = water_find_atoms(topology);
+    for (int atom = 0; atom < topology->atom_count; atom++)
+        table->is_water[table->of_atom[atom]] |= water[atom];
+    free(water);
 }
 
 void molecule_table_clear(struct molecule_table *table)

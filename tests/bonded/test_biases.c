@@ -113,13 +113,7 @@ static void centres_move_during_dynamics(void **state)
         rigs[k] = rig_start(state, sample);
         rig_heat(&rigs[k], 300);
     }
-    rig_advance(&rigs[0], STEPS);
-    for (int done = 0; done < STEPS; done += 7) {
-        rig_measure(&rigs[1]);
-        rig_advance(&rigs[1], 7);
-    }
-    assert_matches_reference(&rigs[0], COMPARE_ENERGIES_TOO);
-    assert_near(rms_difference(rigs[0].frame.positions, rig_read(&rigs[1])->positions, rigs[0].frame.atom_count), 0, 0);
+    assert_measuring_changes_nothing(rigs, STEPS, 7);
     rig_stop(&rigs[0]);
     rig_stop(&rigs[1]);
 }

@@ -239,3 +239,24 @@ struct sample rig_argon(double edge)
     sample.physics.nonbonded.switch_distance = 5.5;
     return sample;
 }
+
+void assert_same_bits(struct rig *one, struct rig *other)
+{
+    const struct frame *a = rig_read(one), *b = rig_read(other);
+    assert_int_equal(a->step, b->step);
+    assert_near(rms_difference(a->cell.edge, b->cell.edge, 3), 0, 0);
+    assert_near(rms_difference(a->positions, b->positions, a->atom_count), 0, 0);
+    assert_near(rms_difference(a->velocities, b->velocities, a->atom_count), 0, 0);
+    assert_near(rig_measure(one).potential, rig_measure(other).potential, 0);
+}
+
+void assert_measuring_changes_nothing(struct rig rigs[2], int steps, int stride)
+{
+    rig_advance(&rigs[0], steps);
+    for (int done = 0; done < steps; done += stride) {
+        rig_measure(&rigs[1]);
+        rig_advance(&rigs[1], stride);
+    }
+    assert_matches_reference(&rigs[0], COMPARE_ENERGIES_TOO);
+    assert_same_bits(&rigs[0], &rigs[1]);
+}

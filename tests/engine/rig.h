@@ -46,6 +46,13 @@ double rms_difference(const struct dvec3 *one, const struct dvec3 *other, int co
 enum comparison { COMPARE_FORCES, COMPARE_ENERGIES_TOO, COMPARE_VIRIAL_TOO };
 void assert_matches_reference(struct rig *rig, enum comparison comparison);
 
+/* The cell, positions and velocities. */
+void assert_same_bits(struct rig *one, struct rig *other);
+
+/* Runs the first rig straight through, and the second with a measurement every `stride` steps. They must agree with
+   the reference and, to the bit, with each other. */
+void assert_measuring_changes_nothing(struct rig rigs[2], int steps, int stride);
+
 /* Constraints, and the bonds that rigidBonds holds, have their lengths; virtual sites are in place. */
 void assert_geometry_holds(struct rig *rig);
 

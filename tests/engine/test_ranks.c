@@ -1,6 +1,8 @@
 /* What only several ranks have: paths for messages, moving cuts, and the checks on both. */
+#include "base/memory.h"
 #include "engine/parts.h"
 #include "engine/rig.h"
+#include "nonbonded/mutual_aid.h"
 
 #include <stdlib.h>
 
@@ -26,13 +28,6 @@ static struct sample half_empty(void)
     return sample;
 }
 
-static void assert_same_state(struct rig *one, struct rig *other)
-{
-    const struct frame *a = rig_read(one), *b = rig_read(other);
-    assert_near(rms_difference(a->positions, b->positions, a->atom_count), 0, 0);
-    assert_near(rms_difference(a->velocities, b->velocities, a->atom_count), 0, 0);
-}
-
 /* Returns the most ranks that one of them wrote to directly. */
 static int run_with_peers(struct rig *rig, void **state, const char *group)
 {
@@ -52,12 +47,71 @@ static void every_path_gives_the_same_bits(void **state)
     assert_true(run_with_peers(&shared, state, "") > 0);
     assert_int_equal(run_with_peers(&through_mpi, state, "1"), 0);
     assert_int_equal(run_with_peers(&mixed, state, "2"), 1);
-    assert_same_state(&shared, &through_mpi);
-    assert_same_state(&shared, &mixed);
+    assert_same_bits(&shared, &through_mpi);
+    assert_same_bits(&shared, &mixed);
     assert_matches_reference(&shared, COMPARE_ENERGIES_TOO);
     rig_stop(&shared);
     rig_stop(&through_mpi);
     rig_stop(&mixed);
+}
+
+/* The narrow and the wide sums of the rank's first list, which it then clears. */
+static int64_t *take_pair_sums(struct engine *engine, size_t *count)
+{
+    const struct force_sums *sums = &nonbonded_list(engine->nonbonded, 0)->mirror.forces;
+    *count = (size_t)3 * sums->capacity;
+    int64_t *taken = TS_NEW(int64_t, *count);
+    for (size_t k = 3 * CLUSTER; k < *count; k++)
+        taken[k] = sums->narrow[k / 3 * 4 + k % 3] + (sums->status->wide_used ? sums->wide[k] : 0);
+    domain_discard_forces(engine->domain);
+    engine_upload_status(engine, (struct status){.fault = FAULT_NONE});
+    return taken;
+}
+
+/* The root offers its pairs, and does those that are left once the others have had their turn, if they get one. */
+static int pieces_done_by_guests(struct engine *engine, bool with_guests)
+{
+    struct nonbonded *nonbonded = engine->nonbonded;
+    const struct pair_task task = {.prune = true, .wanted = engine_is_root(engine) ? WANT_FORCES : WANT_VIRIAL};
+    int32_t given = 0;
+    aid_open_interior(nonbonded, task);
+    aid_open_boundary(nonbonded);
+    comm_wait_for_node(engine->comm);
+    while (with_guests && !engine_is_root(engine) && aid_give(nonbonded, AID_ANYONE))
+        given++;
+    comm_sum_int32(engine->comm, &given, 1);
+    for (enum cluster_zone zone = CLUSTERS_INTERIOR; zone <= CLUSTERS_BOUNDARY; zone++)
+        for (struct pair_piece piece; aid_take_own(nonbonded, zone, &piece);)
+            nonbonded_add_forces(nonbonded, 0, piece, task);
+    TS_REQUIRE(aid_collect(nonbonded));
+    return given;
+}
+
+static void guests_give_the_same_bits(void **state)
+{
+    if (((struct testing *)*state)->device->is_gpu)
+        skip();
+    struct sample sample = half_empty();
+    /* Clashes all over, so that guests need the wide sums too. */
+    for (int atom = 0; atom + 1 < sample.frame.atom_count; atom += 50)
+        sample.frame.positions[atom] = dvec3_add(sample.frame.positions[atom + 1], dvec3_make(1, 0, 0));
+    struct rig rig = rig_start(state, sample);
+    rig_measure(&rig);
+    size_t count = 0;
+    free(take_pair_sums(rig.engine, &count));
+    assert_int_equal(pieces_done_by_guests(rig.engine, false), 0);
+    int64_t *alone = take_pair_sums(rig.engine, &count);
+    assert_true(pieces_done_by_guests(rig.engine, true) > 0);
+    int64_t *helped = take_pair_sums(rig.engine, &count);
+    int32_t found[2] = {0, 0};
+    for (size_t k = 0; k < count; k++)
+        found[0] += alone[k] != helped[k], found[1] += llabs(alone[k]) > INT32_MAX;
+    comm_sum_int32(rig.comm, found, TS_COUNT(found));
+    assert_int_equal(found[0], 0);
+    assert_true(found[1] > 0);
+    free(alone);
+    free(helped);
+    rig_stop(&rig);
 }
 
 static void advance_lists(struct rig *rig, int lists)
@@ -106,7 +160,7 @@ static void moved_cuts_keep_forces_right_and_restarts_exact(void **state)
     assert_matches_reference(&saved, COMPARE_ENERGIES_TOO);
     rig_advance(&saved, 55);
     rig_advance(&restored, 55);
-    assert_same_state(&saved, &restored);
+    assert_same_bits(&saved, &restored);
     rig_stop(&saved);
     rig_stop(&restored);
 }
@@ -186,6 +240,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(new_charges_make_new_types_of_molecule),
         cmocka_unit_test(every_path_gives_the_same_bits),
+        cmocka_unit_test(guests_give_the_same_bits),
         cmocka_unit_test(cuts_move_until_the_work_is_even),
         cmocka_unit_test(moved_cuts_keep_forces_right_and_restarts_exact),
         cmocka_unit_test(the_self_test_finds_a_false_copy),

@@ -41,16 +41,6 @@ static struct rig start(void **state, enum variant variant, uint64_t seed)
     return rig;
 }
 
-static void assert_same_bits(struct rig *one, struct rig *other)
-{
-    const struct frame *a = rig_read(one), *b = rig_read(other);
-    assert_int_equal(a->step, b->step);
-    assert_near(rms_difference(a->cell.edge, b->cell.edge, 3), 0, 0);
-    assert_near(rms_difference(a->positions, b->positions, a->atom_count), 0, 0);
-    assert_near(rms_difference(a->velocities, b->velocities, a->atom_count), 0, 0);
-    assert_near(rig_measure(one).potential, rig_measure(other).potential, 0);
-}
-
 static void stops_and_measurements_change_nothing(void **state)
 {
     for (int variant = 0; variant < VARIANTS; variant++) {

@@ -93,13 +93,7 @@ static void dynamics_repeats_bit_for_bit(void **state)
         rigs[k] = rig_start(state, sample);
         rig_heat(&rigs[k], 300);
     }
-    rig_advance(&rigs[0], STEPS);
-    for (int done = 0; done < STEPS; done += 61) {
-        rig_measure(&rigs[1]);
-        rig_advance(&rigs[1], 61);
-    }
-    assert_matches_reference(&rigs[0], COMPARE_ENERGIES_TOO);
-    assert_near(rms_difference(rigs[0].frame.positions, rig_read(&rigs[1])->positions, rigs[0].frame.atom_count), 0, 0);
+    assert_measuring_changes_nothing(rigs, STEPS, 61);
     rig_stop(&rigs[0]);
     rig_stop(&rigs[1]);
 }

@@ -65,14 +65,8 @@ static void under_a_barostat(void **state)
         rigs[k] = rig_start(state, sample);
         rig_heat(&rigs[k], 300);
     }
-    rig_advance(&rigs[0], STEPS);
-    for (int done = 0; done < STEPS; done += 5) {
-        rig_measure(&rigs[1]);
-        rig_advance(&rigs[1], 5);
-    }
-    assert_matches_reference(&rigs[0], COMPARE_ENERGIES_TOO);
+    assert_measuring_changes_nothing(rigs, STEPS, 5);
     assert_true(rms_difference(rigs[0].frame.cell.edge, rigs[0].sample.frame.cell.edge, 3) > 0.01);
-    assert_near(rms_difference(rigs[0].frame.positions, rig_read(&rigs[1])->positions, rigs[0].frame.atom_count), 0, 0);
     rig_stop(&rigs[0]);
     rig_stop(&rigs[1]);
 }
