@@ -96,16 +96,14 @@ def hold_at_first_step(runs: list[Run]) -> None:
             waiting.remove(run)
 
 
-def take_turns(contenders: list[list[Run]], lists: int) -> list[float]:
-    """Returns each contender's mean seconds a step."""
-    while not all(run.has_timed(lists) for runs in contenders for run in runs):
-        for runs in contenders:
+def take_turns(rota: list[list[Run]], lists: int) -> None:
+    while not all(run.has_timed(lists) for runs in rota for run in runs):
+        for runs in rota:
             for run in runs:
                 run.resume()
             time.sleep(TURN_SECONDS)
             for run in runs:
                 run.stop()
-    return [statistics.mean(run.seconds_per_step() for run in runs) for runs in contenders]
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -134,7 +132,10 @@ def main() -> None:
         launcher = ["mpirun", "--use-hwthread-cpus", "-n", str(ranks)]
         team = [Run([*launcher, arguments.tessera], settings, 2 * LIST_STEPS, stack)]
         hold_at_first_step(team)
-        alone, at_once, together = take_turns([one, many, team], arguments.lists)
+        take_turns([one, many, team, one, many], arguments.lists)  # The ranks need the fewest turns.
+        alone, at_once, together = (
+            statistics.mean(run.seconds_per_step() for run in runs) for runs in (one, many, team)
+        )
     print(f"{ranks} ranks: {together * 1e6:.0f} us/step")
     for name, seconds in (("one core alone", alone), (f"{ranks} runs at once", at_once)):
         print(f"{name}: {seconds * 1e6:.0f} us/step, efficiency {seconds / together / ranks:.1%}")

@@ -45,7 +45,7 @@
         TS_LAUNCH_BLOCKS(device, name##_kernel, divide_up(count, ITEM_BLOCK), ITEM_BLOCK, 0, count, *args); \
     }
 #define TS_LANE_KERNEL(name) TS_KERNEL(name)
-#define TS_RANGES_KERNEL(name, starts, ranges) TS_KERNEL(name)
+#define TS_RANGES_KERNEL(name, member, ranges) TS_KERNEL(name)
 #else
 #include "device/deal.h"
 
@@ -84,13 +84,14 @@
     } \
     TS_SIMD_DISPATCH(name)
 
-/* The same where the items form ranges of unlike cost, so that a thread takes its share of each. `starts` is their
-   member of the arguments. */
-#define TS_RANGES_KERNEL(name, starts, ranges) \
+/* The same where the items form ranges of unlike cost, so that a thread takes its share of each. Range r starts at
+   `member.first[r]` of the arguments. */
+#define TS_RANGES_KERNEL(name, member, ranges) \
     TS_CPU_JOB(TS_SIMD_NAME(name##_cpu), name) \
     { \
         for (int range = 0; range < (ranges); range++) { \
-            const int first = args.starts[range], end = range + 1 < (ranges) ? args.starts[range + 1] : count; \
+            const int first = args.member.first[range]; \
+            const int end = range + 1 < (ranges) ? args.member.first[range + 1] : count; \
             const struct stretch batches = worker_share(worker, divide_up(end - first, LANES)); \
             for (int batch = batches.first; batch < batches.end; batch++) \
                 name##_item(&args, first + batch * LANES); \

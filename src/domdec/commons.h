@@ -14,7 +14,7 @@ bool commons_are_shared(const struct commons *commons);
 /* Zeroed. */
 void *commons_allocate(struct commons *commons, size_t count, size_t size);
 #define TS_COMMONS_NEW(commons, type, count) ((type *)commons_allocate(commons, count, sizeof(type)))
-void commons_free(struct commons *commons, void *array);
+void commons_free(struct commons *commons, void *address);
 
 /* Collective, after any rank has allocated. `entrance` is the array from which mates find the others. */
 void commons_publish(struct commons *commons, void *entrance);

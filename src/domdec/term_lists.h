@@ -81,7 +81,7 @@ TS_INLINE lane term_parameter(const struct term_batch *batch, int word)
 }
 
 /* TS_LANE_KERNEL for terms; `ranges` is their member of the arguments. */
-#define TS_TERM_KERNEL(name, ranges) TS_RANGES_KERNEL(name, ranges.first, TERM_KINDS)
+#define TS_TERM_KERNEL(name, ranges) TS_RANGES_KERNEL(name, ranges, TERM_KINDS)
 
 /* Each CPU thread has its own cursors, a cache line apart. */
 enum { CURSOR_STRIDE = 16 };

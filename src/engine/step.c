@@ -259,7 +259,6 @@ static bool do_own_duty(const struct step *step, struct agenda *agenda)
     } else if (agenda->has_positions && !agenda->has_bonded) {
         queue_bonded_and_solvent(step);
         agenda->has_bonded = true;
-
     } else {
         return false;
     }
@@ -271,16 +270,16 @@ static bool do_own_pairs(const struct step *step, struct agenda *agenda)
 {
     struct nonbonded *nonbonded = step->engine->nonbonded;
     struct pair_piece piece;
-    if (aid_take_own(nonbonded, CLUSTERS_BOUNDARY, &piece)) {
-        queue_pairs(step, piece);
-    } else if (agenda->has_bonded && !agenda->has_sent && aid_collect(nonbonded)) {
-        queue_halo(step, domain_send_forces);
-        agenda->has_sent = true;
-    } else if (aid_take_own(nonbonded, CLUSTERS_INTERIOR, &piece)) {
-        queue_pairs(step, piece);
-    } else {
-        return false;
+    if (!aid_take_own(nonbonded, CLUSTERS_BOUNDARY, &piece)) {
+        if (agenda->has_bonded && !agenda->has_sent && aid_collect(nonbonded)) {
+            queue_halo(step, domain_send_forces);
+            agenda->has_sent = true;
+            return true;
+        }
+        if (!aid_take_own(nonbonded, CLUSTERS_INTERIOR, &piece))
+            return false;
     }
+    queue_pairs(step, piece);
     return true;
 }
 

@@ -178,7 +178,6 @@ static void compute_as_guest(struct nonbonded *nonbonded, int mate, int seat, st
         nonbonded_run_piece(nonbonded, &nonbonded->sets[index], args, piece, desk->task);
     }
     __atomic_store_n(&desk->visited, true, __ATOMIC_RELAXED);
-
     meter_enter(nonbonded->domain->meter, interrupted);
 }
 

@@ -7,13 +7,9 @@
 
 /* The arrays of a struct pair_list, which lie in the domain's commons. The first ones are replaced when it grows. */
 #define EACH_ENTRY_ARRAY(X) X(outer.slots) X(outer.marks) X(inner.slots) X(inner.marks)
-#define EACH_LIST_ARRAY(X) \
-    EACH_ENTRY_ARRAY(X) \
-    X(outer.counts) \
-    X(inner.counts) \
-    X(inner_blocks) \
-    X(inner_starts) X(young_counts) X(spans) X(clusters) X(types) X(global) X(mirror.positions) \
-        X(mirror.forces.narrow) X(mirror.forces.wide)
+#define EACH_COUNT_ARRAY(X) X(outer.counts) X(inner.counts) X(inner_blocks) X(inner_starts) X(young_counts)
+#define EACH_SLOT_ARRAY(X) X(types) X(global) X(mirror.positions) X(mirror.forces.narrow) X(mirror.forces.wide)
+#define EACH_LIST_ARRAY(X) EACH_ENTRY_ARRAY(X) EACH_COUNT_ARRAY(X) EACH_SLOT_ARRAY(X) X(clusters) X(spans)
 
 /* One list and all that it takes to build and use it. */
 struct pair_set {
