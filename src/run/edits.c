@@ -43,21 +43,24 @@ bool run_set_step(struct run *run, int64_t step, struct error *error)
 
 static bool call_with_number(struct run *run, enum call_kind kind, double number, struct error *error)
 {
+    resume_leave_state(run);
     return team_call(&run->team, (struct call_scalars){.kind = kind, .number = number}, (struct call_data){0}, error);
 }
 
 bool run_draw_velocities(struct run *run, double temperature, struct error *error)
 {
     enum course course = resume_begin_command(run, COMMAND_DRAW_VELOCITIES, fingerprint_real(0, temperature), error);
-    return course == COURSE_PERFORM ? call_with_number(run, CALL_DRAW_VELOCITIES, temperature, error)
-                                    : course != COURSE_FAILED;
+    return course == COURSE_PERFORM
+               ? resume_end_command(run, call_with_number(run, CALL_DRAW_VELOCITIES, temperature, error))
+               : course != COURSE_FAILED;
 }
 
 bool run_scale_velocities(struct run *run, double factor, struct error *error)
 {
     enum course course = resume_begin_command(run, COMMAND_SCALE_VELOCITIES, fingerprint_real(0, factor), error);
-    return course == COURSE_PERFORM ? call_with_number(run, CALL_SCALE_VELOCITIES, factor, error)
-                                    : course != COURSE_FAILED;
+    return course == COURSE_PERFORM
+               ? resume_end_command(run, call_with_number(run, CALL_SCALE_VELOCITIES, factor, error))
+               : course != COURSE_FAILED;
 }
 
 bool run_output(struct run *run, const char *base, int what, struct error *error)
@@ -85,6 +88,7 @@ static struct kept_state *find_state(struct run *run, const char *key)
 
 static bool load_state(struct run *run, const struct kept_state *state, struct error *error)
 {
+    resume_leave_state(run);
     if (!team_restore(&run->team, state->bytes, state->size, error))
         return false;
     team_set_step(&run->team, run->step);
@@ -120,7 +124,8 @@ static bool keep_state(struct run *run, enum state_action action, const char *ke
 bool run_keep_state(struct run *run, enum state_action action, const char *key, struct error *error)
 {
     enum course course = resume_begin_command(run, COMMAND_KEEP_STATE, fingerprint_text(action, key), error);
-    return course == COURSE_PERFORM ? keep_state(run, action, key, error) : course != COURSE_FAILED;
+    return course == COURSE_PERFORM ? resume_end_command(run, keep_state(run, action, key, error))
+                                    : course != COURSE_FAILED;
 }
 
 static bool set_frame(struct run *run, struct frame frame, struct error *error)
@@ -136,6 +141,7 @@ static bool set_frame(struct run *run, struct frame frame, struct error *error)
         frame.cell = now.cell;
     else if (dvec3_length(frame.cell.origin) == 0) /* Trajectories store no origin. */
         frame.cell.origin = now.cell.origin;
+    resume_leave_state(run);
     if (!team_call(&run->team, (struct call_scalars){.kind = CALL_SET_FRAME}, (struct call_data){.source = &frame},
                    error))
         return false;
@@ -147,7 +153,7 @@ static bool set_frame(struct run *run, struct frame frame, struct error *error)
 bool run_load_frame(struct run *run, const struct frame *frame, struct error *error)
 {
     enum course course = resume_begin_command(run, COMMAND_LOAD_FRAME, fingerprint_frame(frame), error);
-    return course == COURSE_PERFORM ? set_frame(run, *frame, error) : course != COURSE_FAILED;
+    return course == COURSE_PERFORM ? resume_end_command(run, set_frame(run, *frame, error)) : course != COURSE_FAILED;
 }
 
 static bool return_to_start(struct run *run, struct error *error)
@@ -182,7 +188,7 @@ bool run_reinit_atoms(struct run *run, const char *base, struct error *error)
     enum course course = resume_begin_command(run, COMMAND_REINIT_ATOMS, fingerprint_text(0, base ? base : ""), error);
     if (course != COURSE_PERFORM)
         return course != COURSE_FAILED;
-    return base ? load_snapshot(run, base, error) : return_to_start(run, error);
+    return resume_end_command(run, base ? load_snapshot(run, base, error) : return_to_start(run, error));
 }
 
 bool run_move_atoms(struct run *run, const struct move *moves, int count, struct error *error)
@@ -198,7 +204,7 @@ bool run_move_atoms(struct run *run, const struct move *moves, int count, struct
         return course != COURSE_FAILED;
     struct frame frame = {0};
     if (!team_read_frame(&run->team, READ_POSITIONS, &frame, error))
-        return false;
+        return resume_end_command(run, false);
     for (const struct move *move = moves; move < moves + count; move++) {
         int first = move->atom == ALL_ATOMS ? 0 : move->atom,
             end = move->atom == ALL_ATOMS ? frame.atom_count : first + 1;
@@ -207,7 +213,7 @@ bool run_move_atoms(struct run *run, const struct move *moves, int count, struct
     }
     bool ok = set_frame(run, frame, error);
     frame_clear(&frame);
-    return ok;
+    return resume_end_command(run, ok);
 }
 
 /* A checkpoint holds no system, so a resumed deck makes these changes again on its way there. */

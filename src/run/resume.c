@@ -71,7 +71,22 @@ bool resume_write_checkpoint(struct run *run, struct error *error)
     }
     recorder_write_checkpoint(run->recorder, resumption->path, resumption->previous_path, &checkpoint);
     resumption->last_written = timing_now();
+    resumption->moment_written = run->moment;
     return true;
+}
+
+void resume_rescue(struct run *run, struct error *error)
+{
+    const struct resumption *resumption = &run->resumption;
+    if (resumption->command_failed)
+        run->place = resumption->before_command;
+    if (run->phase != PHASE_LIVE || is_dry(run) || run->blown_up || run->place.command == 0 ||
+        run->moment == resumption->moment_written)
+        return;
+    struct error second;
+    if (resume_write_checkpoint(run, &second) && recorder_flush(run->recorder, &second))
+        error_append(error, "\nThe state at step %" PRId64 " is in %s. Mend the deck, and go on with --resume",
+                     run->step, resumption->path);
 }
 
 bool resume_refuse(struct run *run, const char *difference, struct error *error)
@@ -138,6 +153,7 @@ bool resume_prepare(struct run *run, const struct frame *start, bool seed_is_arb
     resumption->system_hash = fingerprint_system(&run->system);
     resumption->start_hash = fingerprint_frame(start);
     resumption->last_written = timing_now();
+    resumption->moment_written = run->moment;
     if (!run->options.resume)
         return true;
     if (!read_newest(run, error))
@@ -192,6 +208,7 @@ static bool arrive(struct run *run, struct error *error)
     checkpoint_clear(&resumption->checkpoint);
     journal_go_live(&run->journal);
     resumption->replaying = false;
+    resumption->moment_written = run->moment;
     run->place = resumption->place;
     run->step = engine_step(run->team.engine);
     printf("Info: Resuming from %s at step %" PRId64 "\n", resumption->source, run->step);
@@ -202,6 +219,9 @@ enum course resume_begin_command(struct run *run, enum command_kind kind, uint64
 {
     if (!run_accepts_commands(run, error))
         return COURSE_FAILED;
+    if (!run->resumption.command_failed)
+        run->resumption.before_command = run->place;
+    run->resumption.command_failed = false;
     uint64_t history = fingerprint_integer(run->place.history, run->place.steps_done);
     history = fingerprint_integer(fingerprint_integer(history, kind), details);
     run->place = (struct place){.command = run->place.command + 1, .history = history};
@@ -217,4 +237,15 @@ enum course resume_begin_command(struct run *run, enum command_kind kind, uint64
         return arrives ? COURSE_ARRIVED : COURSE_SKIP;
     run_end(run, PHASE_FAILED, error);
     return COURSE_FAILED;
+}
+
+bool resume_end_command(struct run *run, bool ok)
+{
+    run->resumption.command_failed = !ok;
+    return ok;
+}
+
+void resume_leave_state(struct run *run)
+{
+    run->resumption.before_command = (struct place){0};
 }

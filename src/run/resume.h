@@ -38,6 +38,15 @@ enum course {
 /* Every command that changes the simulation starts with this. `details` is a hash of its arguments. */
 enum course resume_begin_command(struct run *run, enum command_kind kind, uint64_t details, struct error *error);
 
+/* A command that can fail once it has begun passes its result through this. */
+bool resume_end_command(struct run *run, bool ok);
+
+/* Before the command changes the engine, so that a failure cannot pass for the state before it. */
+void resume_leave_state(struct run *run);
+
+/* After the deck has failed: keeps the steps of its finished commands, and adds to the error how to go on. */
+void resume_rescue(struct run *run, struct error *error);
+
 /* Says that the checkpoint is of another deck, and ends the run. Returns false. */
 bool resume_refuse(struct run *run, const char *difference, struct error *error);
 

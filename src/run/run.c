@@ -64,8 +64,10 @@ static int32_t conclude(struct run *run, bool ok, struct error *error)
         printf("Info: %s\n", run->ending.message);
     if (run->phase == PHASE_CHECK_ENDED)
         ok = check_verdict(run, error);
-    if (!ok && run->phase != PHASE_STOPPED)
+    if (!ok && run->phase != PHASE_STOPPED) {
+        resume_rescue(run, error);
         return EXIT_FAILURE;
+    }
     if (!run->options.check_only && run->team.engine)
         team_call(&run->team, (struct call_scalars){.kind = CALL_ACCOUNT}, (struct call_data){0}, error);
     if (comm_size(run->team.comm) > 1)

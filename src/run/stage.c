@@ -74,6 +74,7 @@ static bool take_steps(struct run *run, bool minimizing, int64_t last_step, stru
     struct call_scalars call = {.kind = minimizing ? CALL_MINIMIZE : CALL_ADVANCE};
     call.step = minimizing ? run->step + 1 : next_stop(run, last_step);
     timing_show_progress(&run->timing, run->step);
+    resume_leave_state(run);
     double started = timing_now();
     bool ok = team_call(&run->team, call, (struct call_data){0}, error);
     int64_t steps = engine_step(run->team.engine) - run->step;
@@ -133,7 +134,7 @@ static bool run_stage(struct run *run, struct stage stage, struct error *error)
            stage.steps - run->place.steps_done);
     if (!stage.minimizing && stage.steps > 0)
         check_timestep(run);
-    return perform(run, &stage, course == COURSE_ARRIVED, error);
+    return resume_end_command(run, perform(run, &stage, course == COURSE_ARRIVED, error));
 }
 
 bool run_dynamics(struct run *run, int64_t steps, bool repeat_first, struct error *error)

@@ -46,6 +46,9 @@ struct resumption {
     struct checkpoint checkpoint;
     const char *source; /* Whichever of the two paths was read. */
     double last_written;
+    int64_t moment_written;
+    bool command_failed;
+    struct place before_command; /* Its `command` is 0 once the engine has left the state of that place. */
 };
 
 struct examination {

@@ -291,6 +291,34 @@ class Failures(Case):
             self.assertIn("Resuming from", box.run(cut, "--resume"))
             box.assert_same_outputs(whole, cut)
 
+    def test_a_mistake_after_a_run_loses_no_step(self):
+        start = f"{box.PRESSURE_BATH}{box.EVERY_OUTPUT}run 100\n"
+        repairs = {
+            "puts $typo": "",
+            "reinitvels 200\nlangevinTemp warm": "reinitvels 200\nlangevinTemp 310",
+            "reinitatoms absent": "reinitvels 200",
+            "revert": "checkpoint",
+            'analyze rmsd late -every 10 -fit "nme OW"': 'analyze rmsd late -every 10 -fit "name OW"',
+            "langevinTemp 310\nrestartName absent/out": "langevinTemp 310",
+            "proc watch {labels values} {puts $typo}\ncallback watch": "",
+        }
+        for index, (mistake, repair) in enumerate(repairs.items()):
+            with self.subTest(mistake):
+                box.run(self.deck(start, f"extended{index}"))
+                extended = self.deck(f"{start}{repair}\nrun 20", f"extended{index}")
+                box.run(extended, "--resume")
+                log = box.run(self.deck(f"{start}{mistake}\nrun 20", f"mended{index}"), status=1)
+                self.assertIn("The state at step 100 is in out.checkpoint", log)
+                mended = self.deck(f"{start}{repair}\nrun 20", f"mended{index}")
+                self.assertEqual(energies(box.run(mended, "--resume"))["TS"], [100, 110, 120])
+                box.assert_same_outputs(extended, mended)
+
+    def test_a_failure_within_a_run_keeps_the_last_checkpoint(self):
+        watch = "proc watch {labels values} {if {[lindex $values 0] == 70} {error enough}}\ncallback watch\n"
+        folder = self.deck(f"{box.EVERY_OUTPUT}{watch}run 20\nrun 80")
+        self.assertNotIn("--resume", box.run(folder, status=1))
+        self.assertEqual(box.checkpoint_place(folder)[1], 40)
+
     def test_a_log_that_cannot_be_written_is_an_error(self):
         with Path("/dev/full").open("w") as full:
             done = call(*box.deck_words(self.deck("run 10")), ranks=1, status=1, stdout=full)
