@@ -50,7 +50,7 @@ static void print_row(FILE *log, const char *name, const struct account *account
 static void print_paths(const struct engine *engine, FILE *log)
 {
     const bool gpu = engine->device->is_gpu;
-    fprintf(log, "Info: The first rank wrote to %d others through %s; other messages go through %s\n",
+    fprintf(log, "Info: The first rank reaches %d neighbours through %s; messages without that path go through %s\n",
             domain_peer_count(engine->domain), gpu ? "CUDA IPC" : "shared memory",
             !gpu                               ? "MPI"
             : comm_is_cuda_aware(engine->comm) ? "CUDA-aware MPI"

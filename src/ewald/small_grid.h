@@ -12,8 +12,7 @@ struct small_grid_args {
 
 enum { LONGEST_SMALL_GRID = 96 };
 
-/* The work grows with the fourth power of the size. At 56 x 56 x 40 it costs a step on an H100 13 us more than cuFFT.
- */
+/* The work grows with the fourth power of the size. At 56 x 56 x 40, cuFFT saves an H100 13 us a step. */
 static inline bool small_grid_suits(const int size[3])
 {
     return int_max(size[0], int_max(size[1], size[2])) <= LONGEST_SMALL_GRID &&
