@@ -163,6 +163,11 @@ bool engine_change_system(struct engine *engine, const struct system *system, st
     return engine_load(engine, states, recharged, error);
 }
 
+bool engine_has_atoms(const struct engine *engine)
+{
+    return engine->domain != NULL;
+}
+
 int64_t engine_step(const struct engine *engine)
 {
     return engine->progress.step;

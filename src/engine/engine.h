@@ -49,6 +49,7 @@ void engine_describe(const struct engine *engine, FILE *log);
 void engine_account(struct engine *engine, FILE *log);
 
 /* Not collective. */
+bool engine_has_atoms(const struct engine *engine); /* False after a change for which no plan could be made. */
 int64_t engine_step(const struct engine *engine);
 int64_t engine_degrees_of_freedom(const struct engine *engine);
 void engine_set_step(struct engine *engine, int64_t step);

@@ -81,7 +81,7 @@ void resume_rescue(struct run *run, struct error *error)
     if (resumption->command_failed)
         run->place = resumption->before_command;
     if (run->phase != PHASE_LIVE || is_dry(run) || run->blown_up || run->place.command == 0 ||
-        run->moment == resumption->moment_written)
+        run->moment == resumption->moment_written || !engine_has_atoms(run->team.engine))
         return;
     struct error second;
     if (resume_write_checkpoint(run, &second) && recorder_flush(run->recorder, &second))

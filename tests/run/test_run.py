@@ -313,6 +313,11 @@ class Failures(Case):
                 self.assertEqual(energies(box.run(mended, "--resume"))["TS"], [100, 110, 120])
                 box.assert_same_outputs(extended, mended)
 
+    def test_a_change_that_no_plan_suits_keeps_the_last_checkpoint(self):
+        folder = self.deck("restartFreq 30\nrun 40\nnonbondedScaling 1e9\nrun 10")
+        self.assertIn("no mesh reaches", box.run(folder, status=1))
+        self.assertEqual(box.checkpoint_place(folder)[1], 30)
+
     def test_a_failure_within_a_run_keeps_the_last_checkpoint(self):
         watch = "proc watch {labels values} {if {[lindex $values 0] == 70} {error enough}}\ncallback watch\n"
         folder = self.deck(f"{box.EVERY_OUTPUT}{watch}run 20\nrun 80")
