@@ -33,8 +33,8 @@ struct workspace {
     lane coefficients[CLUSTER][2]; /* Of each kind with the partners at hand. */
     const lane *coefficients_of[CLUSTER];
     lane lookup[CLUSTER][2][2]; /* Of each kind with each partner type, if a lookup holds all types. */
-    _Alignas(
-        16) struct lj_coefficients two_kinds[CLUSTER / 2][MOST_KERNEL_LJ_TYPES + 1][2]; /* With each partner type. */
+    /* With each partner type. */
+    _Alignas(16) struct lj_coefficients two_kinds[CLUSTER / 2][MOST_KERNEL_LJ_TYPES + 1][2];
 };
 
 TS_INLINE void load_partners(const struct workspace *w, const int32_t *slots, bool special, ilane mark,

@@ -47,20 +47,23 @@ static bool call_with_number(struct run *run, enum call_kind kind, double number
     return team_call(&run->team, (struct call_scalars){.kind = kind, .number = number}, (struct call_data){0}, error);
 }
 
+static bool change_velocities(struct run *run, enum command_kind command, enum call_kind call, double number,
+                              struct error *error)
+{
+    enum course course = resume_begin_command(run, command, fingerprint_real(0, number), error);
+    if (course != COURSE_PERFORM)
+        return course != COURSE_FAILED;
+    return resume_end_command(run, call_with_number(run, call, number, error));
+}
+
 bool run_draw_velocities(struct run *run, double temperature, struct error *error)
 {
-    enum course course = resume_begin_command(run, COMMAND_DRAW_VELOCITIES, fingerprint_real(0, temperature), error);
-    return course == COURSE_PERFORM
-               ? resume_end_command(run, call_with_number(run, CALL_DRAW_VELOCITIES, temperature, error))
-               : course != COURSE_FAILED;
+    return change_velocities(run, COMMAND_DRAW_VELOCITIES, CALL_DRAW_VELOCITIES, temperature, error);
 }
 
 bool run_scale_velocities(struct run *run, double factor, struct error *error)
 {
-    enum course course = resume_begin_command(run, COMMAND_SCALE_VELOCITIES, fingerprint_real(0, factor), error);
-    return course == COURSE_PERFORM
-               ? resume_end_command(run, call_with_number(run, CALL_SCALE_VELOCITIES, factor, error))
-               : course != COURSE_FAILED;
+    return change_velocities(run, COMMAND_SCALE_VELOCITIES, CALL_SCALE_VELOCITIES, factor, error);
 }
 
 bool run_output(struct run *run, const char *base, int what, struct error *error)

@@ -9,12 +9,7 @@ void molecule_table_build(struct molecule_table *table, const struct topology *t
 {
     table->of_atom = TS_NEW(int, topology->atom_count);
     table->count = topology_molecules(topology, table->of_atom);
-    table->is_water = TS_NEW(bool, table->count);
-
-    bool *water = water_find_atoms(topology);
-    for (int atom = 0; atom < topology->atom_count; atom++)
-        table->is_water[table->of_atom[atom]] |= water[atom];
-    free(water);
+    table->is_water = water_find_molecules(topology, table->of_atom, table->count);
 }
 
 void molecule_table_clear(struct molecule_table *table)
